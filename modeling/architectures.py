@@ -1,0 +1,35 @@
+"""The table of architectures, and their registration with the AutoClasses."""
+
+from typing import Any, NamedTuple
+
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from .configuration_numeracy import NumeracyBartConfig, NumeracyT5Config
+from .modeling_numeracy_bart import NumeracyBart
+from .modeling_numeracy_t5 import NumeracyT5
+from .tokenization_numeracy import NumeracyTokenizer
+
+
+class Architecture(NamedTuple):
+    stock_type: str
+    config_class: Any
+    model_class: Any
+    dropout_settings: tuple[str, ...]
+
+
+ARCHITECTURES = {
+    "bart": Architecture(
+        "bart", NumeracyBartConfig, NumeracyBart, ("dropout", "attention_dropout", "activation_dropout")
+    ),
+    "t5": Architecture("t5", NumeracyT5Config, NumeracyT5, ("dropout_rate",)),
+}
+BY_MODEL_TYPE = {architecture.config_class.model_type: architecture for architecture in ARCHITECTURES.values()}
+
+
+def register() -> None:
+    """Register numeracy's classes with the AutoClasses, so that its checkpoints load without remote code."""
+    for model_type, architecture in BY_MODEL_TYPE.items():
+        AutoConfig.register(model_type, architecture.config_class, exist_ok=True)
+        AutoModel.register(architecture.config_class, architecture.model_class, exist_ok=True)
+        AutoModelForSeq2SeqLM.register(architecture.config_class, architecture.model_class, exist_ok=True)
+        AutoTokenizer.register(architecture.config_class, tokenizer_class=NumeracyTokenizer, exist_ok=True)

@@ -1,0 +1,141 @@
+"""Rewrites a `tokenizers` backend so that every digit is one token.
+
+The change is all in the backend's own description, so it is saved in `tokenizer.json` and runs in Rust.
+Existing token ids never move.
+"""
+
+import json
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable
+from string import digits
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from .errors import NumeracyError
+from .number_literals import SUPERSCRIPTS, VULGAR_FRACTIONS
+from .number_parser import CURRENCY_SYMBOLS
+
+_Spec = dict[str, Any]
+
+# Added where a vocabulary lacks them. T5 lacks at most 28, the number of its spare embedding rows.
+_SYMBOLS = digits + ".,+-−–%/*=<>^±×÷≤≥≈≠⁄√~{}\\‐‒" + CURRENCY_SYMBOLS
+
+# WordPiece's multi-digit pieces get this suffix. Text is split at white space, so it can never produce
+# them, yet they keep their ids and still decode.
+_UNREACHABLE = "\u3000"
+# WordPiece turns a longer word into [UNK]. A longer number would not fit BERT's input anyway.
+_LONGEST_WORD = 512
+# The marks that stay inside a WordPiece word, so that decoding puts no space into the number.
+_NUMBER_MARKS = "|".join(
+    [
+        r"(?<=[0-9])[.,/'’][0-9]",
+        r"(?<=[0-9])%",
+        r"(?<=[0-9][eE])[-+][0-9]",
+        r"(?<=10)\^[-+−]?[0-9]",
+        r"(?<=10\^)[-+][0-9]",
+        r"\$-?\.?[0-9]",
+        r"(?<![\p{L}\p{N}.)\]%])(?:[-+–]\$?\.?|\.)[0-9]",
+    ]
+)
+
+
+def with_character_numbers(backend: Tokenizer) -> Tokenizer:
+    """A copy of a byte-level BPE, Unigram or WordPiece backend that splits numbers into characters."""
+    spec = json.loads(backend.to_str())
+    kind = spec["model"]["type"]
+    if kind == "BPE" and "ByteLevel" in json.dumps(spec["pre_tokenizer"]):
+        _isolate_digits(spec)
+    elif kind == "Unigram":
+        _isolate_digits(spec)
+        _separate_raised_digits(spec)
+        _add_pieces(spec, _SYMBOLS)
+    elif kind == "WordPiece":
+        _rewrite_wordpiece(spec, backend)
+    else:
+        raise NumeracyError(
+            f"Cannot split numbers in this {kind} tokenizer. Use byte-level BPE, Unigram or WordPiece."
+        )
+    return Tokenizer.from_str(json.dumps(spec))
+
+
+def _split(pattern: str) -> _Spec:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+
+
+def _replace(pattern: str, content: str) -> _Spec:
+    return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
+
+
+def _sequence(key: str, *steps: _Spec | None) -> _Spec:
+    return {"type": "Sequence", key: [inner for step in steps if step for inner in step.get(key, [step])]}
+
+
+def _isolate_digits(spec: _Spec) -> None:
+    # After the stock step, or each digit would get a space marker. ASCII only, because some of
+    # byte-level BPE's stand-ins for bytes count as Unicode digits.
+    spec["pre_tokenizer"] = _sequence("pretokenizers", spec["pre_tokenizer"], _split("[0-9]"))
+
+
+def _separate_raised_digits(spec: _Spec) -> None:
+    """T5's normaliser would turn `10²` into `102` and `1½` into `11⁄2`."""
+    if spec["normalizer"] is not None:
+        spec["normalizer"] = _sequence(
+            "normalizers",
+            _replace(f"(?<=[0-9])(?=[{SUPERSCRIPTS}])", "^"),
+            _replace(f"(?<=[0-9])(?=[{VULGAR_FRACTIONS}])", " "),
+            spec["normalizer"],
+        )
+
+
+def _add_pieces(spec: _Spec, wanted: Iterable[str]) -> None:
+    """Extend the model's own vocabulary. Added tokens would do, but they swallow the spaces around them."""
+    vocabulary = spec["model"]["vocab"]
+    is_unigram = spec["model"]["type"] == "Unigram"
+    # Tokens added after training hold the next ids, so they have to move in first.
+    pieces = [token["content"] for token in spec["added_tokens"] if token["id"] >= len(vocabulary)]
+    known = {entry[0] if is_unigram else entry for entry in vocabulary} | set(pieces)
+    pieces += [piece for piece in wanted if piece not in known]
+    if is_unigram:
+        # No lower than the lowest score, from which the cost of <unk> is derived.
+        score = min(score for _, score in vocabulary)
+        vocabulary.extend([piece, score] for piece in pieces)
+    else:
+        vocabulary.update({piece: index for index, piece in enumerate(pieces, start=len(vocabulary))})
+
+
+def _rewrite_wordpiece(spec: _Spec, stock: Tokenizer) -> None:
+    """Splitting the text would decode `108.89` as `1 0 8. 8 9`, so hide the multi-digit pieces instead."""
+    model = spec["model"]
+    prefix = model["continuing_subword_prefix"]
+    reserved = {token["content"] for token in spec["added_tokens"]}
+
+    def merges_digits(piece: str) -> bool:
+        if piece in reserved or re.fullmatch(r"\[unused\d+\]", piece):
+            return False
+        return len(piece.removeprefix(prefix)) > 1 and re.search("[0-9]", piece) is not None
+
+    model["vocab"] = {
+        piece + _UNREACHABLE if merges_digits(piece) else piece: index for piece, index in model["vocab"].items()
+    }
+    model["max_input_chars_per_word"] = max(model["max_input_chars_per_word"], _LONGEST_WORD)
+    _add_pieces(spec, [start + mark for mark in digits + ".,/'’%+-−$^" for start in ("", prefix)])
+    spec["pre_tokenizer"] = _sequence(
+        "pretokenizers", {"type": "WhitespaceSplit"}, _split(f"(?!{_NUMBER_MARKS})[{_punctuation(stock)}]")
+    )
+    spec["decoder"] = _sequence(
+        "decoders",
+        {"type": "WordPiece", "prefix": prefix, "cleanup": False},
+        {"type": "Fuse"},
+        # The stock clean-up, except that it would glue `.5` to the word before it.
+        _replace(f"{_UNREACHABLE}| (?=[?!,]|\\.(?![0-9]))", ""),
+    )
+
+
+def _punctuation(stock: Tokenizer) -> str:
+    """The marks that the stock tokenizer isolates. It is asked, since its Unicode tables are not the regex's."""
+    marks = (chr(point) for point in range(sys.maxunicode + 1) if unicodedata.category(chr(point))[0] in "PS")
+    isolated = (mark for mark in marks if len(stock.pre_tokenizer.pre_tokenize_str(f"a{mark}a")) == 3)
+    return "".join(f"\\x{{{ord(mark):x}}}" for mark in isolated)

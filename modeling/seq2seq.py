@@ -1,0 +1,26 @@
+"""What NumeracyBart and NumeracyT5 share beyond their encoder."""
+
+from typing import Any
+
+from .errors import NumeracyError
+
+AUTO_CLASSES = ("AutoModel", "AutoModelForSeq2SeqLM")
+
+
+class NumeracySeq2Seq:
+    """Mixin that makes a stock encoder-decoder save itself as remote code and train correctly."""
+
+    _auto_class: Any = "AutoModel"
+    # The stock forward takes **kwargs but ignores num_items_in_batch. Unless told so, Trainer would leave
+    # the loss unscaled under gradient accumulation and across processes.
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: Any) -> None:
+        if config.digit_places and config.place_tokens is None:
+            raise NumeracyError(
+                "This config does not say which tokens are digits. Make the model with numeracy.retrofit."
+            )
+        # Saving records only one auto class, and the model has to load through both.
+        reference = f"{type(self).__module__.rpartition('.')[2]}.{type(self).__name__}"
+        config.auto_map = {**(getattr(config, "auto_map", None) or {}), **dict.fromkeys(AUTO_CLASSES, reference)}
+        super().__init__(config)  # type: ignore[call-arg]

@@ -1,0 +1,47 @@
+"""Make Hugging Face models good with numbers, and measure whether they are.
+
+The names in `__all__` are the public interface. Every submodule is private and may change.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from numeracy._version import __version__
+from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.number_parser import Number, find_numbers
+
+if TYPE_CHECKING:
+    from numeracy.evaluation.evaluate import evaluate
+    from numeracy.files.retrofit import retrofit
+    from numeracy.modeling.architectures import register
+    from numeracy.training.train import train
+
+__all__ = [
+    "Number",
+    "NumeracyError",
+    "__version__",
+    "evaluate",
+    "find_numbers",
+    "register",
+    "retrofit",
+    "train",
+]
+
+# These need torch, which takes seconds to import, so they load on first use.
+_LAZY_MODULES = {
+    "evaluate": "numeracy.evaluation.evaluate",
+    "register": "numeracy.modeling.architectures",
+    "retrofit": "numeracy.files.retrofit",
+    "train": "numeracy.training.train",
+}
+
+if not TYPE_CHECKING:  # A visible __getattr__ would make type checkers accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY_MODULES:
+            raise AttributeError(f"module 'numeracy' has no attribute {name!r}")
+        return getattr(_import_module(_LAZY_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

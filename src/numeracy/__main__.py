@@ -1,0 +1,3 @@
+from numeracy.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Private: users' files, checkpoints, results records and atomic writes."""

@@ -1,0 +1,100 @@
+"""Loads checkpoints: ours with the installed classes, and others' code only when it is trusted."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedConfig
+from transformers.models.auto.modeling_auto import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
+from transformers.utils import logging as transformers_logging
+
+from numeracy.files.hub_access import explain_loading_errors, is_hub_id
+from numeracy.modeling.architectures import BY_MODEL_TYPE
+from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
+
+# Transformers' auto classes return one of hundreds of unrelated types, so these stay untyped.
+Model = Any
+Tokenizer = Any
+
+
+def read_config(name_or_path: str | os.PathLike[str]) -> dict[str, Any]:
+    """A checkpoint's config.json as plain data. No code of the checkpoint runs."""
+    name = os.fspath(name_or_path)
+    if not is_hub_id(name) and not Path(name, "config.json").is_file():
+        if Path(name, "adapter_config.json").is_file():
+            raise NumeracyError(f"{name} holds only an adapter. Merge it with merge_and_unload() and save that.")
+        problem = "has no config.json" if Path(name).exists() else "does not exist"
+        raise NumeracyError(f"The model folder {name} {problem}. Pass a saved model's folder or a Hub id.")
+    with explain_loading_errors("model", name):
+        config, _ = PreTrainedConfig.get_config_dict(name)
+    if "model_type" not in config:
+        raise NumeracyError(f"{name} has no config.json with a model_type. Pass a transformers checkpoint.")
+    return config
+
+
+def load_checkpoint(
+    name_or_path: str | os.PathLike[str], *, trust_remote_code: bool = False, **config_changes: Any
+) -> tuple[Model, Tokenizer]:
+    """An encoder-decoder in float32 and evaluation mode, with its tokenizer. Safetensors only."""
+    name = os.fspath(name_or_path)
+    config = read_config(name)
+    model_type = config["model_type"]
+    options: dict[str, Any] = {}
+    if model_type in BY_MODEL_TYPE:
+        model_class, tokenizer_class = BY_MODEL_TYPE[model_type].model_class, NumeracyTokenizer
+    else:
+        _check_foreign_model(name, config, trust_remote_code)
+        model_class, tokenizer_class = AutoModelForSeq2SeqLM, AutoTokenizer
+        options["trust_remote_code"] = trust_remote_code
+
+    with explain_loading_errors("model", name), quiet_transformers():
+        _check_folder(Path(name))
+        tokenizer = tokenizer_class.from_pretrained(name, **options)
+        model, report = model_class.from_pretrained(
+            name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **options, **config_changes
+        )
+    if missing := sorted(report["missing_keys"]):
+        raise NumeracyError(
+            f"{name} lacks {len(missing)} weights, such as {missing[0]}. Pass a whole encoder-decoder checkpoint."
+        )
+    return model, tokenizer
+
+
+def _check_foreign_model(name: str, config: dict[str, Any], trust_remote_code: bool) -> None:
+    if config["model_type"] in MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES:
+        return
+    if "AutoModelForSeq2SeqLM" not in config.get("auto_map", {}):
+        raise NumeracyError(
+            f"{name} has the model type {config['model_type']!r}, which is not a text encoder-decoder. "
+            "Use a model such as BART or T5."
+        )
+    if not trust_remote_code:
+        raise NumeracyError(f"{name} needs its own code. If you trust that code, pass --trust-remote-code.")
+
+
+def _check_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        return
+    if not any(folder.glob("*.safetensors")):
+        raise NumeracyError(f"{folder} has no safetensors weights. Save the model again with save_pretrained.")
+    # Without these files transformers makes up an empty vocabulary, and every word becomes <unk>.
+    if not any(any(folder.glob(pattern)) for pattern in ("tokenizer*", "vocab.*", "*.model")):
+        raise NumeracyError(f"{folder} has no tokenizer. Save it there with tokenizer.save_pretrained.")
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Silence load reports and per-tensor bars. The caller checks what they would have warned about."""
+    verbosity, bars = transformers_logging.get_verbosity(), transformers_logging.is_progress_bar_enabled()
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+        if bars:
+            transformers_logging.enable_progress_bar()

@@ -1,0 +1,116 @@
+"""Converts a stock checkpoint into its numeracy counterpart."""
+
+import os
+from typing import Any
+
+import torch
+from transformers import GenerationConfig
+
+from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, quiet_transformers, read_config
+from numeracy.modeling.architectures import ARCHITECTURES, BY_MODEL_TYPE, Architecture
+from numeracy.modeling.digit_places import find_place_tokens
+from numeracy.modeling.errors import NumeracyError, suggest
+from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
+
+_GENERATED_TOKENS = 64
+_GENERATION_TOKEN_IDS = (
+    "bos_token_id",
+    "eos_token_id",
+    "pad_token_id",
+    "decoder_start_token_id",
+    "forced_bos_token_id",
+)
+# What identifies the stock checkpoint, or tunes it for summaries and translations.
+_STOCK_ONLY_SETTINGS = ("model_type", "architectures", "auto_map", "_name_or_path", "task_specific_params")
+
+
+def retrofit(
+    name_or_path: str | os.PathLike[str],
+    *,
+    architecture: str | None = None,
+    number_format: str = "character",
+    digit_places: bool = True,
+    locale: str | None = None,
+    integer_places: int | None = None,
+    decimal_places: int | None = None,
+) -> tuple[Model, Tokenizer]:
+    """Return `(model, tokenizer)`: a pretrained BART or T5 that reads numbers digit by digit.
+
+    The new place embeddings start at zero, so the model computes what the stock one does until it is
+    trained. A checkpoint that is already retrofitted loads as it is.
+
+    Args:
+        name_or_path: A Hub id or a folder.
+        architecture: `bart` or `t5`. By default it follows from the checkpoint.
+        number_format: `character`, or `subword` to keep the stock tokens as a baseline.
+        digit_places: Whether to add an embedding for each digit's place value.
+        locale: Whose decimal and thousands separators the text uses. By default `en`.
+        integer_places: How many places before the point get their own vector. By default 12.
+        decimal_places: How many places after it do. By default 6.
+    """
+    name = os.fspath(name_or_path)
+    optional = {"locale": locale, "integer_places": integer_places, "decimal_places": decimal_places}
+    settings: dict[str, Any] = {"number_format": number_format, "digit_places": digit_places}
+    settings |= {key: value for key, value in optional.items() if value is not None}
+    if digit_places and number_format == "subword":
+        raise NumeracyError("Digit places need one token per digit. With 'subword', set digit_places to false.")
+
+    model_type = read_config(name)["model_type"]
+    target = _choose_architecture(name, model_type, architecture)
+    target.config_class(**settings)  # Checks the settings before the weights are downloaded.
+    model, tokenizer = load_checkpoint(name)
+    if model_type in BY_MODEL_TYPE:
+        _check_same_settings(name, model.config, settings)
+        return model, tokenizer
+
+    tokenizer = NumeracyTokenizer.from_stock(tokenizer, number_format=number_format)
+    if digit_places:
+        settings["place_tokens"] = find_place_tokens(tokenizer, locale or "en")
+    return _convert(model, target, settings, len(tokenizer)), tokenizer
+
+
+def _choose_architecture(name: str, model_type: str, requested: str | None) -> Architecture:
+    fitting = {
+        key: architecture
+        for key, architecture in ARCHITECTURES.items()
+        if model_type in (architecture.stock_type, architecture.config_class.model_type)
+    }
+    if not fitting:
+        raise NumeracyError(
+            f"Cannot retrofit {name}: its model type is {model_type!r}. "
+            f"Use a checkpoint of one of these types: {', '.join(ARCHITECTURES)}."
+        )
+    if requested is not None and requested not in fitting:
+        raise NumeracyError(f"The architecture {requested!r} does not fit {name}. {suggest(requested, fitting)}")
+    return fitting[requested] if requested else next(iter(fitting.values()))
+
+
+def _check_same_settings(name: str, config: Any, settings: dict[str, Any]) -> None:
+    for key, value in settings.items():
+        if (saved := getattr(config, key)) != value:
+            raise NumeracyError(
+                f"{name} was already retrofitted with {key}={saved!r}, not {value!r}. "
+                "Use that value, or start from a stock checkpoint."
+            )
+
+
+def _convert(stock: Model, target: Architecture, settings: dict[str, Any], vocabulary_size: int) -> Model:
+    embeddings = stock.get_input_embeddings().weight
+    described = {key: value for key, value in stock.config.to_dict().items() if key not in _STOCK_ONLY_SETTINGS}
+    described["place_scale"] = max(1.0, round(embeddings.detach().square().mean().sqrt().item(), 1))
+    if target.stock_type == "t5":
+        described["separate_head"] = stock.get_output_embeddings().weight is not embeddings
+    config = target.config_class(**described, **settings)
+
+    with quiet_transformers(), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)  # New embedding rows are random, and an adapter needs the same base each time.
+        model = target.model_class.from_pretrained(None, config=config, state_dict=stock.state_dict())
+        if vocabulary_size > len(embeddings):
+            model.resize_token_embeddings(vocabulary_size)
+
+    # An adapter records this name as its base. The stock name would reload it without the place table.
+    model.name_or_path = model.config.name_or_path = ""
+    # Only the token ids carry over: BART's ban on repeated trigrams would make 1000000 impossible to write.
+    token_ids = {key: getattr(stock.generation_config, key) for key in _GENERATION_TOKEN_IDS}
+    model.generation_config = GenerationConfig(max_new_tokens=_GENERATED_TOKENS, **token_ids)
+    return model
