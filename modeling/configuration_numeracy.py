@@ -26,6 +26,9 @@ class NumeracyConfig(PreTrainedConfig):
     place_scale: float = 1.0
     # Token ids by role. They live here because from_pretrained leaves unsaved buffers uninitialised.
     place_tokens: dict[str, list[int]] | None = None
+    # The limits that the model was trained with, so that scoring uses the same ones.
+    max_input_tokens: int | None = None
+    max_target_tokens: int | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.numeracy_format_version, FORMAT_VERSION, "This checkpoint")

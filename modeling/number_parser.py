@@ -39,13 +39,9 @@ _IN_NAME = re.compile(rf"(?<=[A-Za-z_])(?<!\d[xXT])(?<!\dft)(?<!{_CODE})\d\w*(?:
 _VALUE_BEGINS = r"(?<![^\s(\[{=<>~≈≤≥:;,*×÷+^|\"“‘])"
 _SIGN = rf"{_VALUE_BEGINS}(?:[-−+]|(?<!\d\s)–)"
 # `Minus` is a sign in `it was minus five`, but an operator in `305 minus 17`.
-_SIGN_WORD = (
-    r"(?i:(?:^|(?<=\b(?:is|be|to|of|at|by)\s)|(?<=\b(?:was|are)\s)|(?<=\b(?:were|from)\s))(?:minus|negative) )"
-)
+_SIGN_WORD = r"(?i:(?:^|(?<=\b(?:is|be|to|of|at|by)\s)|(?<=\b(?:was|are)\s)|(?<=\b(?:were|from)\s))(?:minus|negative) )"
 _CURRENCY = rf"(?P<currency>(?:\b(?:US|CA|AU|NZ|HK|A|C|R))?[{CURRENCY_SYMBOLS}]|\b(?:{_CODE}))"
-_DIGITS_PREFIX = re.compile(
-    rf"(?P<sign>{_SIGN}|{_SIGN_WORD})?(?:{_CURRENCY}{_SPACE}?(?P<inner_sign>[-−])?)?\Z"
-)
+_DIGITS_PREFIX = re.compile(rf"(?P<sign>{_SIGN}|{_SIGN_WORD})?(?:{_CURRENCY}{_SPACE}?(?P<inner_sign>[-−])?)?\Z")
 _WORDS_PREFIX = re.compile(rf"(?P<sign>{_SIGN_WORD})?\Z")
 _LONGEST_PREFIX = len("negative USD -")
 

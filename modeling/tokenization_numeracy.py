@@ -4,8 +4,8 @@ from typing import Any
 
 from transformers import TokenizersBackend
 
-from .character_backend import with_character_numbers
 from .errors import NumeracyError, check_format_version, suggest
+from .tokenizer_backends import rewrite_backend
 
 FORMAT_VERSION = 1
 # `subword` keeps the stock pieces, and is the baseline that the other formats are measured against.
@@ -25,16 +25,14 @@ class NumeracyTokenizer(TokenizersBackend):
     def from_stock(cls, stock: Any, *, number_format: str = "character") -> "NumeracyTokenizer":
         """Convert a stock fast tokenizer, which is left as it was."""
         if number_format not in NUMBER_FORMATS:
-            raise NumeracyError(
-                f"Unknown number format {number_format!r}. {suggest(number_format, NUMBER_FORMATS)}"
-            )
+            raise NumeracyError(f"Unknown number format {number_format!r}. {suggest(number_format, NUMBER_FORMATS)}")
         backend = getattr(stock, "backend_tokenizer", None)
         if backend is None:
             raise NumeracyError(
                 f"{type(stock).__name__} is not a fast tokenizer. Use a checkpoint that has a tokenizer.json."
             )
         return cls(
-            tokenizer_object=with_character_numbers(backend) if number_format == "character" else backend,
+            tokenizer_object=rewrite_backend(backend, split_digits=number_format != "subword"),
             number_format=number_format,
             numeracy_format_version=FORMAT_VERSION,
             model_max_length=stock.model_max_length,

@@ -16,16 +16,7 @@ if TYPE_CHECKING:
     from numeracy.modeling.architectures import register
     from numeracy.training.train import train
 
-__all__ = [
-    "Number",
-    "NumeracyError",
-    "__version__",
-    "evaluate",
-    "find_numbers",
-    "register",
-    "retrofit",
-    "train",
-]
+__all__ = ["Number", "NumeracyError", "__version__", "evaluate", "find_numbers", "register", "retrofit", "train"]
 
 # These need torch, which takes seconds to import, so they load on first use.
 _LAZY_MODULES = {

@@ -1,4 +1,4 @@
-"""Rewrites a `tokenizers` backend so that every digit is one token.
+"""Rewrites a `tokenizers` backend so that numbers decode exactly and, if wanted, every digit is one token.
 
 The change is all in the backend's own description, so it is saved in `tokenizer.json` and runs in Rust.
 Existing token ids never move.
@@ -42,22 +42,19 @@ _NUMBER_MARKS = "|".join(
 )
 
 
-def with_character_numbers(backend: Tokenizer) -> Tokenizer:
-    """A copy of a byte-level BPE, Unigram or WordPiece backend that splits numbers into characters."""
+def rewrite_backend(backend: Tokenizer, *, split_digits: bool) -> Tokenizer:
+    """A changed copy of a byte-level BPE, Unigram or WordPiece backend."""
     spec = json.loads(backend.to_str())
     kind = spec["model"]["type"]
-    if kind == "BPE" and "ByteLevel" in json.dumps(spec["pre_tokenizer"]):
-        _isolate_digits(spec)
-    elif kind == "Unigram":
-        _isolate_digits(spec)
+    if kind == "Unigram":
         _separate_raised_digits(spec)
         _add_pieces(spec, _SYMBOLS)
     elif kind == "WordPiece":
-        _rewrite_wordpiece(spec, backend)
-    else:
-        raise NumeracyError(
-            f"Cannot split numbers in this {kind} tokenizer. Use byte-level BPE, Unigram or WordPiece."
-        )
+        _keep_numbers_in_one_word(spec, backend)
+    elif kind != "BPE" or "ByteLevel" not in json.dumps(spec["pre_tokenizer"]):
+        raise NumeracyError(f"Cannot adapt this {kind} tokenizer. Use byte-level BPE, Unigram or WordPiece.")
+    if split_digits:
+        (_hide_multi_digit_pieces if kind == "WordPiece" else _isolate_digits)(spec)
     return Tokenizer.from_str(json.dumps(spec))
 
 
@@ -106,8 +103,8 @@ def _add_pieces(spec: _Spec, wanted: Iterable[str]) -> None:
         vocabulary.update({piece: index for index, piece in enumerate(pieces, start=len(vocabulary))})
 
 
-def _rewrite_wordpiece(spec: _Spec, stock: Tokenizer) -> None:
-    """Splitting the text would decode `108.89` as `1 0 8. 8 9`, so hide the multi-digit pieces instead."""
+def _hide_multi_digit_pieces(spec: _Spec) -> None:
+    """Splitting the text would decode `108.89` as `1 0 8. 8 9`, so WordPiece needs another way."""
     model = spec["model"]
     prefix = model["continuing_subword_prefix"]
     reserved = {token["content"] for token in spec["added_tokens"]}
@@ -120,6 +117,12 @@ def _rewrite_wordpiece(spec: _Spec, stock: Tokenizer) -> None:
     model["vocab"] = {
         piece + _UNREACHABLE if merges_digits(piece) else piece: index for piece, index in model["vocab"].items()
     }
+
+
+def _keep_numbers_in_one_word(spec: _Spec, stock: Tokenizer) -> None:
+    """WordPiece splits at every mark, and so decodes `1,204.07` as `1, 204. 07`."""
+    model = spec["model"]
+    prefix = model["continuing_subword_prefix"]
     model["max_input_chars_per_word"] = max(model["max_input_chars_per_word"], _LONGEST_WORD)
     _add_pieces(spec, [start + mark for mark in digits + ".,/'’%+-−$^" for start in ("", prefix)])
     spec["pre_tokenizer"] = _sequence(

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install quickstart test lint wheel-check docs
+
+install: $(INSTALLED)
+
+# torch goes first and alone, so that no other package's range pulls in a different build of it.
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt torch
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+quickstart: install
+	$(BIN)/numeracy train quickstart --out runs/quickstart
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src/numeracy
+	$(BIN)/lint-imports
+
+wheel-check: install
+	$(BIN)/python tests/wheel_check.py
+
+docs: install
+	$(BIN)/python docs/render_results.py

@@ -1,0 +1,72 @@
+"""Writes a built dataset as a repository that `load_dataset` opens: Parquet files and a card."""
+
+import hashlib
+from pathlib import Path
+
+import pyarrow
+import pyarrow.parquet
+
+from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
+from numeracy.files.atomic import replacing_folder
+from numeracy.files.downloads import file_sha256
+from numeracy.files.records import Record, read_record, write_record
+from numeracy.model_cards.cards import dataset_card
+from numeracy.modeling.errors import NumeracyError
+
+MANIFEST = "numeracy_dataset.json"
+
+
+def check_destination(out: Path, name: str) -> None:
+    """Allow an empty folder, or an untouched earlier build of the same dataset, which can be built again."""
+    if out.resolve() == Path.cwd():
+        raise NumeracyError("The dataset would replace the current folder. Pass a folder inside it as --out.")
+    if out.exists() and not out.is_dir():
+        raise NumeracyError(f"{out} is a file. Pass a folder as --out.")
+    files = _checksums(out) if (out / MANIFEST).exists() else None
+    if files is None:
+        if out.exists() and any(out.iterdir()):
+            raise NumeracyError(f"{out} already holds other files. Pass an empty or new folder as --out.")
+        return
+    manifest = read_record(out / MANIFEST)
+    if manifest["name"] != name:
+        raise NumeracyError(f"{out} holds the dataset {manifest['name']!r}. Pass another folder as --out.")
+    if changed := [file for file, checksum in files.items() if manifest["files"].get(file) != checksum]:
+        raise NumeracyError(
+            f"{out / changed[0]} was added or edited after the last build, and would be lost. "
+            "Move it, or pass another folder as --out."
+        )
+
+
+def write_repository(dataset: BuiltDataset, out: Path) -> Record:
+    """Write the repository in one step, and return its manifest."""
+    check_destination(out, dataset.name)
+    with replacing_folder(out) as draft:
+        configs = []
+        row_counts: dict[str, dict[str, int]] = {}
+        for config, splits in dataset.configs.items():
+            (draft / config).mkdir()
+            paths = {split: f"{config}/{split}.parquet" for split in splits}
+            for split, make_rows in splits.items():
+                rows = make_rows()
+                row_counts.setdefault(config, {})[split] = len(rows)
+                pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), draft / paths[split])
+            content = hashlib.sha256("".join(_checksums(draft / config).values()).encode()).hexdigest()[:16]
+            configs.append(
+                {
+                    "config_name": config,
+                    "default": config == DEFAULT_CONFIG,
+                    # datasets keys its cache on this block and not on the files. Without the hash,
+                    # a rebuilt folder would serve the old rows.
+                    "description": f"Content hash {content}",
+                    "data_files": [{"split": split, "path": path} for split, path in paths.items()],
+                }
+            )
+        card = dataset_card(dataset.name, configs, row_counts, dataset.details)
+        (draft / "README.md").write_text(card, encoding="utf-8")
+        manifest = {"name": dataset.name, **dataset.details, "rows": row_counts, "files": _checksums(draft)}
+        return write_record(draft / MANIFEST, manifest)
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    files = (file for file in sorted(folder.rglob("*")) if file.is_file() and file.name not in (MANIFEST, ".DS_Store"))
+    return {file.relative_to(folder).as_posix(): file_sha256(file) for file in files}

@@ -1,0 +1,127 @@
+"""Opens whatever a user names as data: a built-in name, a Hub id, a folder or a file."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numeracy.dataset_scripts import drop
+from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
+from numeracy.dataset_scripts.catalog import BUILDERS, build_dataset
+from numeracy.dataset_scripts.repository import MANIFEST
+from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
+from numeracy.files.examples import Example, check_decimal_marks, read_rows, to_examples
+from numeracy.files.hub_access import explain_loading_errors, is_hub_id
+from numeracy.files.records import read_record
+from numeracy.files.tables import TABLE_SUFFIXES, Row
+from numeracy.modeling.errors import NumeracyError, suggest
+
+_logger = logging.getLogger(__name__)
+
+# The one split of a file given on its own.
+WHOLE_FILE = "all"
+
+# Each split's rows are fetched only when asked for.
+_Splits = Mapping[str, Callable[[], list[Row]]]
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    _splits: _Splits
+    _columns: Mapping[str, str]
+
+    @property
+    def splits(self) -> list[str]:
+        return list(self._splits)
+
+    def examples(self, split: str, locale: str, *, locale_was_chosen: bool) -> list[Example]:
+        if split not in self._splits:
+            raise NumeracyError(f"{self.name} has no split {split!r}. {suggest(split, self._splits)}")
+        name = self.name if split == WHOLE_FILE else f"{self.name} ({split})"
+        rows = self._splits[split]()
+        if rows and drop.has_drop_schema(rows[0].cells):
+            rows = drop.to_rows(rows, name)
+        examples = to_examples(rows, name, self._columns, locale)
+        check_decimal_marks(examples, name, locale, chosen=locale_was_chosen)
+        return examples
+
+
+def open_data(
+    data: str | os.PathLike[str], *, config: str | None = None, columns: Mapping[str, str] | None = None
+) -> Data:
+    """A path that exists wins over a built-in name, which wins over the Hub."""
+    name, columns = os.fspath(data), columns or {}
+    path = Path(name)
+    if path.is_file():
+        _check_config(name, config, [DEFAULT_CONFIG])
+        if path.suffix in (".zip", ".gz") and "drop" in path.name.lower():
+            splits = _built_splits(drop.build(path, 0), config)
+        else:
+            splits = {WHOLE_FILE: lambda: read_rows(path, columns)}
+    elif name and path.is_dir():
+        splits = _folder_splits(path, config, columns)
+    elif name in BUILDERS:
+        splits = _built_splits(build_dataset(name), config)
+    elif "/" in name and is_hub_id(name) and path.suffix.lower() not in (*TABLE_SUFFIXES, ".zip", ".gz", ".xlsx"):
+        splits = _repository_splits(name, config)
+    else:
+        raise NumeracyError(
+            f"There is no file or folder {name!r}. Pass a path, a Hub id such as ucinlp/drop, "
+            f"or a built-in name: {', '.join(BUILDERS)}."
+        )
+    return Data(name, splits, columns)
+
+
+def _check_config(name: str, config: str | None, available: Iterable[str]) -> str:
+    if (config := config or DEFAULT_CONFIG) not in available:
+        raise NumeracyError(f"{name} has no config {config!r}. {suggest(config, available)}")
+    return config
+
+
+def _numbered(name: str, split: str, records: Callable[[], Iterable[dict[str, Any]]]) -> Callable[[], list[Row]]:
+    return lambda: [Row(f"{name} ({split}), row {number}", cells) for number, cells in enumerate(records(), start=1)]
+
+
+def _from_files(files: Iterable[Path], columns: Mapping[str, str]) -> Callable[[], list[Row]]:
+    return lambda: [row for file in files for row in read_rows(file, columns)]
+
+
+def _built_splits(dataset: BuiltDataset, config: str | None) -> _Splits:
+    splits = dataset.configs[_check_config(dataset.name, config, dataset.configs)]
+    return {split: _numbered(dataset.name, split, rows) for split, rows in splits.items()}
+
+
+def _folder_splits(folder: Path, config: str | None, columns: Mapping[str, str]) -> _Splits:
+    if (folder / MANIFEST).exists():
+        configs = read_record(folder / MANIFEST)["rows"]
+        config = _check_config(str(folder), config, configs)
+        return {split: _from_files([folder / config / f"{split}.parquet"], columns) for split in configs[config]}
+    if (folder / "dataset_dict.json").exists() or (folder / "state.json").exists():
+        return _repository_splits(str(folder), config, saved_to_disk=True)
+
+    # Loose files go through our own reader, because datasets would turn 00731 into 731.
+    files = [file for file in sorted(folder.iterdir()) if file.suffix.lower() in TABLE_SUFFIXES]
+    by_split: dict[str, list[Path]] = {}
+    for file in files:
+        if split := split_in_name(file):
+            by_split.setdefault(file.stem if file.stem.startswith("test_") else split, []).append(file)
+    if not by_split:
+        if (folder / "README.md").exists() or (folder / "data").is_dir():
+            return _repository_splits(str(folder), config)
+        raise NumeracyError(f"{folder} has no files named train, validation or test. Rename them, or pass one file.")
+    _check_config(str(folder), config, [DEFAULT_CONFIG])
+    if skipped := [file.name for file in files if not split_in_name(file)]:
+        _logger.warning("%s: skipped %s, whose names show no split.", folder, ", ".join(skipped))
+    return {split: _from_files(by_split[split], columns) for split in in_usual_order(by_split)}
+
+
+def _repository_splits(name: str, config: str | None, *, saved_to_disk: bool = False) -> _Splits:
+    import datasets  # Takes a second, and most data never needs it.
+
+    with explain_loading_errors("dataset", name):
+        loaded = datasets.load_from_disk(name) if saved_to_disk else datasets.load_dataset(name, config)
+    splits = loaded if isinstance(loaded, dict) else {WHOLE_FILE: loaded}
+    return {str(split): _numbered(name, str(split), rows.to_list) for split, rows in splits.items()}

@@ -1,0 +1,1 @@
+"""Private: the templates of model and dataset cards."""

@@ -1,0 +1,17 @@
+"""Keeps freed memory in the process while it trains."""
+
+import ctypes
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands every large tensor back to the kernel, and CPU training then spends its time on page faults.
+
+    The setting holds for the whole process, so only the command makes it, and never the library.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

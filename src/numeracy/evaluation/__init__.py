@@ -1,0 +1,1 @@
+"""Private: prediction, metrics and their intervals."""

@@ -1,0 +1,130 @@
+"""Scores a model on a dataset."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from numeracy.dataset_scripts.sources import WHOLE_FILE, Data, open_data
+from numeracy.dataset_scripts.splits import VALIDATION_FRACTION, hold_out, subsample
+from numeracy.evaluation import prediction_files
+from numeracy.evaluation.encoding import MAX_INPUT_TOKENS, MAX_TARGET_TOKENS
+from numeracy.evaluation.metrics import score_row, summarize
+from numeracy.evaluation.predict import Decoding, best_device, predict
+from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, read_config
+from numeracy.files.examples import Example
+from numeracy.modeling.errors import NumeracyError
+
+_logger = logging.getLogger(__name__)
+
+SplitScores = dict[str, dict[str, Any]]
+
+
+def evaluate(
+    model: str | os.PathLike[str] | tuple[Model, Tokenizer],
+    data: str | os.PathLike[str],
+    *,
+    split: str | Sequence[str] | None = None,
+    config: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    locale: str | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    predictions: str | os.PathLike[str] | None = None,
+    max_input_tokens: int | None = None,
+    max_target_tokens: int | None = None,
+    beams: int = 1,
+    batch_size: int = 32,
+    trust_remote_code: bool = False,
+) -> SplitScores:
+    """Return `{split: {"exact_match", "mae", "median_relative_error", ...}}`. Rates run from 0 to 1.
+
+    Args:
+        model: A Hub id, a folder, or a `(model, tokenizer)` pair such as `retrofit` returns.
+        data: A built-in name, a Hub id, a folder or a file.
+        split: Which splits to score. By default the test splits, or else the validation split. A single
+            file is the split `all`, and its `validation` split is the rows that training holds out.
+        config: The dataset's config, such as `magnitude`.
+        columns: The data's own names for `question`, `context`, `answer`, `source`, `target`, `id` or `type`.
+        locale: How the answers write numbers. By default the checkpoint's.
+        limit: Score at most this many rows of each split, drawn at random.
+        seed: Chooses those rows, and a single file's validation rows.
+        predictions: A `.jsonl` or `.csv` file in which to save every row's prediction.
+        max_input_tokens: Longer inputs lose the end of their context, and are counted. By default the
+            limit that the checkpoint was trained with, or 512.
+        max_target_tokens: Longer outputs are stopped, and counted. By default as trained, or 64.
+        beams: Beams in the search. One is greedy.
+        batch_size: Rows in each call to the model.
+        trust_remote_code: Whether another library's checkpoint may run its own code.
+    """
+    counts = {"limit": limit, "beams": beams, "batch_size": batch_size}
+    for name, count in (
+        counts | {"max_input_tokens": max_input_tokens, "max_target_tokens": max_target_tokens}
+    ).items():
+        if count is not None and count < 1:
+            raise NumeracyError(f"{name} is {count}. Set it to 1 or more.")
+    if predictions is not None:
+        prediction_files.check_destination(Path(predictions))
+    if not isinstance(model, str | os.PathLike | tuple):
+        raise NumeracyError("A model object needs its tokenizer. Pass the pair (model, tokenizer), or a folder.")
+    saved = model[0].config.to_dict() if isinstance(model, tuple) else read_config(model)
+
+    locale_was_chosen, locale = locale is not None, locale or saved.get("locale", "en")
+    source = open_data(data, config=config, columns=columns)
+    splits = {}
+    for name in [split] if isinstance(split, str) else split or default_splits(source):
+        if source.splits == [WHOLE_FILE] and name in ("train", "validation"):
+            whole = source.examples(WHOLE_FILE, locale, locale_was_chosen=locale_was_chosen)
+            examples = hold_out(whole, VALIDATION_FRACTION, seed)[name == "validation"]
+        else:
+            examples = source.examples(name, locale, locale_was_chosen=locale_was_chosen)
+        splits[name] = subsample(examples, limit, seed)
+
+    if isinstance(model, tuple):
+        network, tokenizer = model
+    else:
+        network, tokenizer = load_checkpoint(model, trust_remote_code=trust_remote_code)
+        network.to(best_device())
+    positions = saved.get("max_position_embeddings", MAX_INPUT_TOKENS)
+    decoding = Decoding(
+        max_input_tokens or saved.get("max_input_tokens") or min(MAX_INPUT_TOKENS, positions),
+        max_target_tokens or saved.get("max_target_tokens") or min(MAX_TARGET_TOKENS, positions),
+        beams,
+        batch_size,
+    )
+    scores, rows = score_splits(network, tokenizer, splits, decoding, locale)
+    if predictions is not None:
+        prediction_files.write_predictions(Path(predictions), rows)
+    return scores
+
+
+def default_splits(data: Data) -> list[str]:
+    tests = [split for split in data.splits if split not in ("train", "validation")]
+    return tests or (["validation"] if "validation" in data.splits else data.splits)
+
+
+def score_splits(
+    model: Model, tokenizer: Tokenizer, splits: Mapping[str, Sequence[Example]], decoding: Decoding, locale: str
+) -> tuple[SplitScores, list[dict[str, Any]]]:
+    """Each split's scores, and a row for each prediction."""
+    scores: SplitScores = {}
+    saved_rows = []
+    for split, examples in splits.items():
+        predictions = predict(model, tokenizer, examples, decoding, label=f"Scoring {split}")
+        rows = [score_row(example, made.text, locale) for example, made in zip(examples, predictions, strict=True)]
+        truncated = sum(made.input_truncated for made in predictions)
+        unfinished = sum(made.unfinished for made in predictions)
+        scores[split] = {**summarize(examples, rows), "truncated_inputs": truncated, "unfinished_outputs": unfinished}
+        report_cuts(split, truncated, len(examples), "inputs lost the end of their context", "max_input_tokens")
+        report_cuts(split, unfinished, len(examples), "outputs were stopped before their end", "max_target_tokens")
+        saved_rows += [
+            prediction_files.prediction_row(split, *parts, locale)
+            for parts in zip(examples, predictions, rows, strict=True)
+        ]
+    return scores, saved_rows
+
+
+def report_cuts(split: str, count: int, total: int, what: str, setting: str) -> None:
+    if count:
+        _logger.warning("%s: %d of %d %s. The limit is %s.", split, count, total, what, setting)

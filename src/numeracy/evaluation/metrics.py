@@ -1,0 +1,121 @@
+"""Scores predictions, with bootstrap intervals, overall and by question type."""
+
+from collections.abc import Sequence
+from decimal import Context, Decimal
+from math import nan
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numeracy.evaluation.drop_metric import score_best
+from numeracy.files.examples import SPAN_SEPARATOR, Example
+from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.number_parser import find_numbers, parse_number
+
+RESAMPLES = 1000
+_ARITHMETIC = Context()
+# Beyond this power of ten either way, errors would overflow a float. No real answer comes near it.
+_LARGEST_EXPONENT = 100
+
+
+class RowScore(NamedTuple):
+    """One row's part in each metric. NaN where the answer is not a number and the metric needs one."""
+
+    exact_match: float
+    mae: float
+    median_relative_error: float
+    off_by_half: float
+    unparseable: float
+    drop_exact_match: float
+    drop_f1: float
+
+
+METRICS = RowScore._fields
+_MEDIAN = METRICS.index("median_relative_error")
+
+
+def _within_limits(value: Decimal | None) -> Decimal | None:
+    return value if value is None or abs(value.adjusted()) <= _LARGEST_EXPONENT else None
+
+
+def predicted_value(prediction: str, locale: str) -> Decimal | None:
+    """The one number in a prediction. With none or several, there is no answer to score."""
+    try:
+        numbers = find_numbers(prediction, locale=locale)
+    except NumeracyError:  # A runaway exponent.
+        return None
+    return _within_limits(numbers[0].value) if len(numbers) == 1 else None
+
+
+def score_row(example: Example, prediction: str, locale: str) -> RowScore:
+    # The official metric splits only at spaces, and would miss a number that a newline follows.
+    prediction = " ".join(prediction.split())
+    accepted = example.answer_spans or ((" ".join(example.answer.split()),),)
+    spans = prediction.split(SPAN_SEPARATOR) if example.answer_spans else [prediction]
+    drop_scores = score_best(spans, accepted)
+
+    value = predicted_value(prediction, locale)
+    golds = [
+        _within_limits(parse_number(answer[0], locale=locale)) if len(answer) == 1 else None for answer in accepted
+    ]
+    exact = any(
+        sorted(map(str.casefold, spans)) == sorted(map(str.casefold, answer)) if gold is None else value == gold
+        for answer, gold in zip(accepted, golds, strict=True)
+    )
+    if golds[0] is None:
+        return RowScore(float(exact), nan, nan, nan, nan, *drop_scores)
+
+    guess = value or Decimal(0)
+    error, gold = min((_ARITHMETIC.subtract(guess, gold).copy_abs(), gold) for gold in golds if gold is not None)
+    # Nothing is relative to zero, so there any miss counts as 100%.
+    relative = float(_ARITHMETIC.divide(error, gold.copy_abs())) if gold else float(not exact)
+    return RowScore(float(exact), float(error), relative, float(relative > 0.5), float(value is None), *drop_scores)
+
+
+def point_scores(rows: Sequence[RowScore]) -> dict[str, float | None]:
+    """Each metric over `rows`, or None where no row counts towards it."""
+    values = _statistics(np.array(rows))
+    return {metric: None if np.isnan(value) else float(value) for metric, value in zip(METRICS, values, strict=True)}
+
+
+def summarize(examples: Sequence[Example], rows: Sequence[RowScore]) -> dict[str, Any]:
+    by_type = {}
+    for kind in sorted({example.type for example in examples if example.type}):
+        chosen = [index for index, example in enumerate(examples) if example.type == kind]
+        by_type[kind] = _summarize([examples[index] for index in chosen], [rows[index] for index in chosen])
+    return {**_summarize(examples, rows), "by_type": by_type}
+
+
+def _summarize(examples: Sequence[Example], rows: Sequence[RowScore]) -> dict[str, Any]:
+    return {
+        **point_scores(rows),
+        "rows": len(rows),
+        "numeric_rows": sum(not np.isnan(row.mae) for row in rows),
+        "intervals": _intervals(np.array(rows), [example.passage for example in examples]),
+    }
+
+
+def _statistics(table: NDArray[np.float64]) -> list[float]:
+    counted = [column[~np.isnan(column)] for column in table.T]
+    return [
+        nan if not len(column) else float(np.median(column) if index == _MEDIAN else column.mean())
+        for index, column in enumerate(counted)
+    ]
+
+
+def _intervals(table: NDArray[np.float64], passages: Sequence[str]) -> dict[str, list[float]]:
+    """95% percentile intervals. Whole passages are resampled, since questions on one passage fail together."""
+    numbering: dict[str, int] = {}
+    passage_of_row = np.array([numbering.setdefault(passage, len(numbering)) for passage in passages])
+    count = len(numbering)
+    if count < 2:
+        return {}
+    rng = np.random.default_rng(0)
+    draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
+    resampled = np.array([_statistics(np.repeat(table, draw[passage_of_row], axis=0)) for draw in draws])
+    return {
+        metric: [float(bound) for bound in np.nanpercentile(column, [2.5, 97.5])]
+        for metric, column in zip(METRICS, resampled.T, strict=True)
+        if not np.isnan(column).all()
+    }

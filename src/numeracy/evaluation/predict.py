@@ -1,0 +1,74 @@
+"""Generates a model's answers in batches."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from tqdm.auto import tqdm
+
+from numeracy.evaluation.encoding import MAX_INPUT_TOKENS, MAX_TARGET_TOKENS, check_length_limit, encode_inputs
+from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
+from numeracy.files.examples import Example
+
+
+class Prediction(NamedTuple):
+    text: str
+    input_truncated: bool
+    unfinished: bool  # It reached the token limit without ending.
+
+
+class Decoding(NamedTuple):
+    max_input_tokens: int = MAX_INPUT_TOKENS
+    max_target_tokens: int = MAX_TARGET_TOKENS
+    beams: int = 1
+    batch_size: int = 32
+
+
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def predict(
+    model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding, label: str = "Predicting"
+) -> list[Prediction]:
+    """A prediction for each example, in order."""
+    check_length_limit(model, "max_input_tokens", decoding.max_input_tokens)
+    check_length_limit(model, "max_target_tokens", decoding.max_target_tokens)
+    inputs = encode_inputs(tokenizer, examples, decoding.max_input_tokens)
+    # Like lengths pad less. The longest go first, so that running out of memory shows at once.
+    order = sorted(range(len(inputs)), key=lambda index: -len(inputs[index].ids))
+    predictions: dict[int, Prediction] = {}
+    was_training = model.training
+    model.eval()
+    try:
+        with tqdm(total=len(order), desc=label, unit="row", leave=False, disable=None) as progress:
+            for start in range(0, len(order), decoding.batch_size):
+                batch = order[start : start + decoding.batch_size]
+                outputs = _generate(model, tokenizer, [inputs[index].ids for index in batch], decoding)
+                for index, output in zip(batch, outputs, strict=True):
+                    text = tokenizer.decode(output, skip_special_tokens=True).strip()
+                    # The first token only starts the decoder, and BART uses its end token for that.
+                    unfinished = tokenizer.eos_token_id not in output[1:]
+                    predictions[index] = Prediction(text, inputs[index].truncated, unfinished)
+                progress.update(len(batch))
+    finally:
+        model.train(was_training)
+    return [predictions[index] for index in range(len(inputs))]
+
+
+def _generate(model: Model, tokenizer: Tokenizer, ids: list[list[int]], decoding: Decoding) -> list[list[int]]:
+    with quiet_transformers():
+        outputs = model.generate(
+            **tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(model.device),
+            max_new_tokens=decoding.max_target_tokens,
+            num_beams=decoding.beams,
+            do_sample=False,
+            use_cache=True,
+            # A stock summariser's settings would forbid 1000000 and every short answer.
+            no_repeat_ngram_size=0,
+            min_length=0,
+            length_penalty=1.0,
+            forced_eos_token_id=None,
+        )
+    sequences: list[list[int]] = outputs.tolist()
+    return sequences

@@ -1,0 +1,68 @@
+"""Saves every row's prediction as JSON Lines or CSV."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from numeracy.evaluation.metrics import RowScore, predicted_value
+from numeracy.evaluation.predict import Prediction
+from numeracy.files.atomic import write_text
+from numeracy.files.examples import Example
+from numeracy.modeling.errors import NumeracyError
+
+FORMAT_VERSION = 1
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
+
+
+def check_destination(path: Path) -> None:
+    """Called before any work is done. Only an earlier predictions file may be replaced."""
+    if path.suffix.lower() not in (".jsonl", ".csv"):
+        raise NumeracyError(f"Cannot write predictions to {path}. End its name in .jsonl or .csv.")
+    if path.is_dir():
+        raise NumeracyError(f"{path} is a folder. Name a file for the predictions.")
+    if path.exists():
+        with path.open("rb") as file:
+            first_line = file.readline()
+        if first_line and not (b"input_truncated" in first_line and b"format_version" in first_line):
+            raise NumeracyError(f"{path} exists and is not a predictions file. Choose another name.")
+
+
+def prediction_row(
+    split: str, example: Example, prediction: Prediction, score: RowScore, locale: str
+) -> dict[str, Any]:
+    value = predicted_value(prediction.text, locale)
+    return {
+        "split": split,
+        "id": example.id,
+        "type": example.type,
+        "question": example.question,
+        "context": example.context,
+        "answer": example.answer,
+        "prediction": prediction.text,
+        "value": None if value is None else format(value, "f"),
+        "exact_match": bool(score.exact_match),
+        "input_truncated": prediction.input_truncated,
+        "unfinished": prediction.unfinished,
+        "format_version": FORMAT_VERSION,
+    }
+
+
+def write_predictions(path: Path, rows: Sequence[dict[str, Any]]) -> None:
+    if path.suffix.lower() == ".jsonl":
+        write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+        return
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0])
+    writer.writerows([_inert(cell) for cell in row.values()] for row in rows)
+    write_text(path, "\ufeff" + text.getvalue())  # Excel takes a file without this mark for Windows-1252.
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula. An apostrophe keeps it text."""
+    looks_active = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if looks_active and not _PLAIN_NUMBER.fullmatch(cell) else cell

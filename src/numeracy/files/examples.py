@@ -1,0 +1,142 @@
+"""Turns rows with named columns into the examples that training and scoring use."""
+
+import logging
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from numeracy.files.tables import Row, column_key, read_table
+from numeracy.modeling.errors import NumeracyError, suggest
+from numeracy.modeling.locales import separators_for
+from numeracy.modeling.number_parser import parse_number
+
+_logger = logging.getLogger(__name__)
+
+# The names that each role goes by when the user maps none.
+ROLES = {
+    "question": ("question",),
+    "context": ("context", "passage"),
+    "answer": ("answer",),
+    "source": ("source",),
+    "target": ("target",),
+    "id": ("id",),
+    "type": ("type",),
+}
+_QUESTION_ROLES = ("question", "context", "answer")
+_PAIR_ROLES = ("source", "target")
+SPAN_SEPARATOR = "; "
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    id: str
+    question: str | None  # None for a source and target pair, whose source is the context.
+    context: str
+    answer: str
+    type: str | None = None
+    # DROP's accepted answers, each a list of spans. Empty elsewhere.
+    answer_spans: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def passage(self) -> str:
+        """What ties rows together, so that splits and resamples keep them on one side."""
+        return " ".join((self.context or self.question or "").split())
+
+
+def read_rows(path: Path, columns: Mapping[str, str]) -> list[Row]:
+    return read_table(path, [*columns.values(), *(name for names in ROLES.values() for name in names)])
+
+
+def to_examples(rows: Sequence[Row], name: str, columns: Mapping[str, str], locale: str) -> list[Example]:
+    """`columns` maps roles to the data's own column names, where those differ."""
+    if not rows:
+        raise NumeracyError(f"{name} has no rows. Add some below the header.")
+    present = {column_key(column): column.strip() for row in rows for column in row.cells}
+    keys = _choose_columns(present, name, columns)
+    decimal_mark = separators_for(locale).decimal
+    return [_to_example(row, number, keys, decimal_mark) for number, row in enumerate(rows, start=1)]
+
+
+def _choose_columns(present: dict[str, str], name: str, columns: Mapping[str, str]) -> dict[str, str]:
+    """The column key of each role in use."""
+    for role, column in columns.items():
+        if role not in ROLES:
+            raise NumeracyError(f"Unknown column role {role!r}. {suggest(role, ROLES)}")
+        if column_key(column) not in present:
+            raise NumeracyError(f"{name} has no column {column!r}. {suggest(column, present.values())}")
+    keys = {role: column_key(column) for role, column in columns.items()}
+    for role, names in ROLES.items():
+        if role not in keys and (key := next((key for key in names if key in present), None)):
+            keys[role] = key
+
+    def fit(roles: tuple[str, ...]) -> tuple[bool, bool, int]:
+        return (any(role in columns for role in roles), all(role in keys for role in roles), len(keys.keys() & roles))
+
+    roles = max(_QUESTION_ROLES, _PAIR_ROLES, key=fit)
+    if missing := next((role for role in roles if role not in keys), None):
+        found = ", ".join(repr(column[:30]) for column in list(present.values())[:12])
+        raise NumeracyError(
+            f"{name} has no {missing!r} column, only {found}. Rename one, or pass --column {missing}=NAME."
+        )
+    return {role: key for role, key in keys.items() if role in (*roles, "id", "type")}
+
+
+def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) -> Example:
+    cells = {column_key(column): value for column, value in row.cells.items()}
+    texts = {role: _cell_text(cells.get(key), f"{row.where}: the {role}", decimal_mark) for role, key in keys.items()}
+    for role in ("question", "answer", "source", "target"):
+        if texts.get(role) == "":
+            raise NumeracyError(f"{row.where}: the {role} is empty. Fill it in, or remove the row.")
+    if "context" in keys and keys["context"] not in cells:
+        raise NumeracyError(f"{row.where}: the context is missing. Add it, even if as an empty text.")
+    spans = cells.get("answer_spans")
+    has_spans = isinstance(spans, list) and all(isinstance(answer, list) for answer in spans)
+    return Example(
+        id=texts.get("id") or str(number),
+        question=texts.get("question"),
+        context=texts.get("source") or texts["context"],
+        answer=texts.get("target") or texts["answer"],
+        type=texts.get("type") or None,
+        answer_spans=tuple(tuple(map(str, answer)) for answer in spans or ()) if has_spans else (),
+    )
+
+
+def _cell_text(value: Any, what: str, decimal_mark: str) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, str):
+        if re.search("[\ud800-\udfff]", value):
+            raise NumeracyError(f"{what} holds half of a Unicode surrogate pair. Remove or complete it.")
+        return value.replace("\r\n", "\n").strip()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float | Decimal):
+        number = Decimal(str(value))
+        return (format(number, "f") if abs(number.adjusted()) < 30 else str(number)).replace(".", decimal_mark)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    raise NumeracyError(f"{what} is a {type(value).__name__}. Give it as one text or number.")
+
+
+def check_decimal_marks(examples: Sequence[Example], name: str, locale: str, *, chosen: bool) -> None:
+    """Answers such as `12,5` would be scored as text in the wrong locale, and `1.250` beside them misread."""
+    other = "de" if separators_for(locale).decimal == "." else "en"
+    foreign = [
+        example
+        for example in examples
+        if not example.answer_spans
+        and len(example.answer) < 40
+        and parse_number(example.answer, locale=locale) is None
+        and parse_number(example.answer, locale=other) is not None
+    ]
+    if not foreign:
+        return
+    cause = f"{name}: the answer {foreign[0].answer!r} (row {foreign[0].id}) is no number in the locale {locale!r}."
+    if not chosen:
+        raise NumeracyError(f"{cause} Pass --locale {other}, or --locale {locale} to score such answers as text.")
+    _logger.warning("%s %d such answers are scored as text.", cause, len(foreign))

@@ -1,0 +1,129 @@
+"""The one reader for users' tabular files. It never infers types, so `00731` and `2.50` stay as written."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow
+import pyarrow.parquet
+
+from numeracy.files.text_files import parse_json, read_text
+from numeracy.modeling.errors import NumeracyError
+
+_logger = logging.getLogger(__name__)
+
+_DELIMITED = (".csv", ".tsv", ".txt")
+_JSON = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (*_DELIMITED, *_JSON, ".parquet")
+_DELIMITERS = ",\t;|"
+_ROWS_SEARCHED_FOR_HEADER = 20
+
+
+class Row(NamedTuple):
+    where: str  # For messages, such as `data.csv, line 7`.
+    cells: dict[str, Any]
+
+
+def column_key(name: str) -> str:
+    """Column names match whatever their case and surrounding spaces."""
+    return " ".join(name.split()).casefold()
+
+
+def read_table(path: Path, expected_columns: Collection[str] = ()) -> list[Row]:
+    """The rows of a file. `expected_columns` helps to find the delimiter, and a header below a title."""
+    suffix = path.suffix.lower()
+    if suffix in _DELIMITED:
+        return list(_read_delimited(path, {column_key(name) for name in expected_columns}))
+    if suffix in _JSON:
+        return list(_read_json(path))
+    if suffix == ".parquet":
+        return _read_parquet(path)
+    raise NumeracyError(f"Cannot read {path}, by its ending. Save it as one of: {', '.join(TABLE_SUFFIXES)}.")
+
+
+def _read_parquet(path: Path) -> list[Row]:
+    try:
+        records = pyarrow.parquet.read_table(path).to_pylist()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise NumeracyError(f"{path} is not a whole Parquet file. Export it again.") from error
+    return [Row(f"{path}, row {number}", record) for number, record in enumerate(records, start=1)]
+
+
+def _read_json(path: Path) -> Iterator[Row]:
+    text = read_text(path)
+    # Not splitlines(), which also splits at characters that JSON strings may hold.
+    lines = [(number, line) for number, line in enumerate(re.split("\r\n|[\r\n]", text), start=1) if line.strip()]
+    first_line = lines[0][1].strip() if lines else "{}"
+    if first_line.startswith("{") and (first_line.endswith("}") or path.suffix.lower() != ".json"):
+        records = [(f"{path}, line {number}", parse_json(line, f"{path}, line {number}")) for number, line in lines]
+    else:
+        document = parse_json(text, str(path))
+        items = document if isinstance(document, list) else [document]
+        records = [(f"{path}, item {number}", item) for number, item in enumerate(items, start=1)]
+    for where, record in records:
+        if not isinstance(record, dict):
+            raise NumeracyError(f"{where} is not a JSON object. Write one object for each row.")
+        yield Row(where, record)
+
+
+def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row]:
+    text = read_text(path)
+    # The module's limit of 128 kB a cell is below the size of real passages.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    delimiter, header_index = _find_header(text, expected)
+    records = _records(text, delimiter, path)
+    above = list(islice(records, header_index + 1))
+    if not above:
+        return
+    header_line, header = above[-1]
+    if header_index:
+        _logger.warning("%s: the header is on line %d, and what stands above it was skipped.", path, header_line)
+    named = [column_key(name) for name in header if name.strip()]
+    if repeated := next((key for key in named if key in expected and named.count(key) > 1), None):
+        raise NumeracyError(f"{path} has two columns named {repeated!r}. Rename one.")
+
+    width = max(index for index, name in enumerate(header, start=1) if name.strip())
+    for line, cells in records:
+        if any(cell.strip() for cell in cells[width:]):
+            raise NumeracyError(
+                f"{path}, line {line} has more cells than the header's {width} names. "
+                f"Put quotes around text that contains {delimiter!r}, or name every column."
+            )
+        if cells == header:
+            _logger.warning("%s, line %d repeats the header, and was skipped.", path, line)
+        else:
+            yield Row(f"{path}, line {line}", dict(zip(header, cells + [""] * len(header), strict=False)))
+
+
+def _records(text: str, delimiter: str, path: Path | None = None) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the line that it starts on."""
+    # Strict, or one unclosed quote would silently swallow the rest of the file.
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise NumeracyError(
+            f"{path}, line {line} has a stray quotation mark. Put the cell in quotes, and double those inside it."
+        ) from error
+
+
+def _find_header(text: str, expected: set[str]) -> tuple[str, int]:
+    """The delimiter and row that show most of the expected names, or else the widest first row."""
+    best, choice = (0, 0, 0), (",", 0)
+    for delimiter in _DELIMITERS:
+        with suppress(NumeracyError):  # Quotes look stray under the wrong delimiter.
+            for index, (_, cells) in enumerate(islice(_records(text, delimiter), _ROWS_SEARCHED_FOR_HEADER)):
+                score = (len(expected & set(map(column_key, cells))), -index, len(cells))
+                if score > best:
+                    best, choice = score, (delimiter, index)
+    return choice

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from support import QUESTIONS, save_tiny_checkpoint, write_csv
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+# Tiny models gain nothing from threads, and lose a lot when the cores are busy.
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def stock_folders(tmp_path_factory):
+    """Tiny random stock checkpoints. `flan` is a T5 with its own output head."""
+    root = tmp_path_factory.mktemp("stock")
+    return {kind: save_tiny_checkpoint(kind, root / kind) for kind in ("bart", "t5", "flan", "bert")}
+
+
+@pytest.fixture(params=["bart", "t5", "flan"])
+def stock_folder(request, stock_folders):
+    return stock_folders[request.param]
+
+
+@pytest.fixture
+def questions_csv(tmp_path):
+    return write_csv(tmp_path / "questions.csv", QUESTIONS)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("NUMERACY_TEST_DATA")
+    if not folder:
+        pytest.skip("NUMERACY_TEST_DATA does not name a folder of real datasets")
+    return Path(folder)

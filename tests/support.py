@@ -1,0 +1,149 @@
+"""Tiny checkpoints and other helpers that several test files share."""
+
+import csv
+import json
+import os
+import string
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import torch
+import transformers
+from tokenizers import ByteLevelBPETokenizer
+
+WORDS = "question context how many are there in the box has and more is cups pens of fee mass".split()  # noqa: SIM905
+NUMBER_PIECES = ["12", "20", "100", "2019", "48", "13", "75", "000"]
+QUESTIONS = [
+    {
+        "question": f"how many {thing} are there",
+        "context": f"the box has {count} {thing} and {count % 3 + 1} more",
+        "answer": str(count + count % 3 + 1),
+    }
+    for count in range(10, 22)
+    for thing in ("cups", "pens")
+]
+
+
+def tiny_tokenizer(kind):
+    if kind == "bart":
+        trained = ByteLevelBPETokenizer()
+        corpus = [" ".join([*WORDS, *NUMBER_PIECES, ".", "(."])] * 3
+        trained.train_from_iterator(
+            corpus, special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"], show_progress=False
+        )
+        model = json.loads(trained.to_str())["model"]
+        return transformers.RobertaTokenizer(vocab=model["vocab"], merges=[tuple(pair) for pair in model["merges"]])
+    if kind == "bert":
+        characters = string.ascii_lowercase + string.digits + string.punctuation + "−€"
+        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
+        pieces += [prefix + piece for piece in [*characters, *NUMBER_PIECES] for prefix in ("", "##")]
+        return transformers.BertTokenizer(vocab={piece: index for index, piece in enumerate(pieces)})
+    # Like T5's, it lacks `<`, `^` and the Unicode minus.
+    singles = ["▁", *string.ascii_letters, *string.digits, *".,:;?!$%()-+/'"]
+    longer = [f"▁{piece}" for piece in WORDS + NUMBER_PIECES] + NUMBER_PIECES
+    vocabulary = [("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0)]
+    vocabulary += [(piece, -8.0) for piece in singles] + [(piece, -5.0) for piece in longer]
+    return transformers.T5Tokenizer(vocab=vocabulary, extra_ids=0)
+
+
+def save_tiny_checkpoint(kind, folder):
+    torch.manual_seed(0)
+    tokenizer = tiny_tokenizer(kind)
+    if kind == "bart":
+        layers = {f"{side}_{key}": value for side in ("encoder", "decoder") for key, value in
+                  {"layers": 1, "attention_heads": 2, "ffn_dim": 32}.items()}  # fmt: skip
+        config = transformers.BartConfig(
+            vocab_size=len(tokenizer), d_model=16, scale_embedding=True, init_std=0.2, **layers
+        )
+        model = transformers.BartForConditionalGeneration(config)
+        model.generation_config.update(no_repeat_ngram_size=3, min_length=56, max_length=142, num_beams=4)
+    elif kind == "bert":
+        config = transformers.BertConfig(
+            vocab_size=len(tokenizer), hidden_size=16, num_hidden_layers=2, num_attention_heads=2, intermediate_size=32
+        )
+        model = transformers.BertForMaskedLM(config)
+    else:
+        config = transformers.T5Config(
+            vocab_size=len(tokenizer) + 40,  # Spare rows, as the real ones have.
+            **{"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0},
+            tie_word_embeddings=kind != "flan",
+        )
+        model = transformers.T5ForConditionalGeneration(config)
+        if kind == "flan":
+            model.lm_head.weight = torch.nn.Parameter(0.3 * torch.randn_like(model.shared.weight))
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def randomize_places(model):
+    """Stands in for training, so that a test notices when the place table is lost."""
+    torch.manual_seed(1)
+    with torch.no_grad():
+        model.get_encoder().digit_places.weight.normal_()
+    return model
+
+
+def logits_of(model, tokenizer, text="What is 305 minus 17?", answer="288"):
+    with torch.no_grad():
+        return model.eval()(**tokenizer(text, text_target=answer, return_tensors="pt")).logits
+
+
+def write_csv(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def run_python(*arguments, cwd=None, **environment):
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
+        cwd=cwd,
+        env=os.environ | {"OMP_NUM_THREADS": "1"} | {name: str(value) for name, value in environment.items()},
+        check=False,
+    )
+
+
+def run_without_numeracy(code, scratch, cwd=None):
+    """The standard output of `code`, run offline in a process in which importing numeracy fails."""
+    blocked = "import sys; sys.modules['numeracy'] = None\n"
+    result = run_python(
+        "-c", blocked + code, cwd=cwd or scratch, HF_MODULES_CACHE=scratch / "modules", HF_HUB_OFFLINE=1
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@contextmanager
+def serve(files):
+    """A loopback server for `{path: bytes}` that answers 404 to anything else. Yields its address."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = files.get(self.path, b"")
+            self.send_response(200 if self.path in files else 404)
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -1,0 +1,81 @@
+from functools import cache
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import sentences, written_numbers
+from support import tiny_tokenizer
+from transformers import AutoTokenizer
+
+from numeracy import find_numbers
+from numeracy.modeling.digit_places import NOT_A_DIGIT, find_place_tokens, place_ids
+from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
+
+KINDS = [
+    "t5",
+    "bart",
+    *(pytest.param(n, marks=pytest.mark.pretrained) for n in ("google-t5/t5-small", "facebook/bart-base")),
+]
+
+
+@cache
+def converted(kind, locale):
+    tokenizer = NumeracyTokenizer.from_stock(
+        AutoTokenizer.from_pretrained(kind) if "/" in kind else tiny_tokenizer(kind)
+    )
+    return tokenizer, find_place_tokens(tokenizer, locale)
+
+
+def exponents(kind, text, locale="en", integer_places=30, decimal_places=30):
+    """The power of ten that the model gives each digit."""
+    tokenizer, place_tokens = converted(kind, locale)
+    rows = place_ids(torch.tensor([tokenizer(text).input_ids]), place_tokens, integer_places, decimal_places)[0]
+    return [row - decimal_places - 1 for row in rows.tolist() if row != NOT_A_DIGIT]
+
+
+def parsed_exponents(text, locale, point):
+    result = []
+    for number in find_numbers(text, locale=locale):
+        whole, _, decimals = number.text.partition(point)
+        result += range(sum(map(str.isdigit, whole)) - 1, -len(decimals) - 1, -1)
+    return result
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("815.1", [2, 1, 0, -1]),
+        ("12,345.678 tonnes", [4, 3, 2, 1, 0, -1, -2, -3]),
+        ("3 4, 56", [0, 0, 1, 0]),
+        ("1,2,3", [0, 0, 0]),
+        ("is .5 or (.25)", [-1, -1, -2]),
+        ("the end.5", [0]),
+        ("It is 12. 5 more", [1, 0, 0]),
+        ("no digits", []),
+    ],
+)
+def test_places(kind, text, expected):
+    assert exponents(kind, text) == expected
+
+
+def test_a_superscript_is_not_a_digit_on_bart():
+    assert exponents("bart", "area 12 m²") == [1, 0]
+
+
+def test_places_beyond_the_range_are_clamped():
+    assert exponents("t5", "12345.6789", integer_places=3, decimal_places=2) == [2, 2, 2, 1, 0, -1, -2, -2, -2]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("locale", "point", "thousands"), [("en", ".", ","), ("de", ",", "."), ("fr", ",", " ")])
+@given(data=st.data())
+def test_places_agree_with_the_parser(kind, locale, point, thousands, data):
+    text, _ = data.draw(sentences(written_numbers(point, thousands)))
+    assert exponents(kind, text, locale) == parsed_exponents(text, locale, point)
+
+
+@given(st.lists(st.sampled_from(["1", "23", "456", ".", ",", " "]), max_size=10).map("".join))
+def test_places_agree_with_the_parser_on_stray_separators(text):
+    assert exponents("t5", text) == parsed_exponents(text, "en", ".")

@@ -1,0 +1,91 @@
+import csv
+import json
+
+import pytest
+from support import QUESTIONS, write_csv
+
+from numeracy import NumeracyError, evaluate, retrofit
+from numeracy.evaluation.encoding import encode_inputs
+from numeracy.evaluation.predict import Decoding, predict
+from numeracy.files.examples import Example
+
+
+@pytest.mark.parametrize("kind", ["t5", "bart"])
+def test_truncation_spares_the_question_and_never_halves_a_number(stock_folders, kind):
+    _, tokenizer = retrofit(stock_folders[kind])
+    example = Example("7", "how many are there", "the box has 12,345.678 cups", "1")
+    (whole,) = encode_inputs(tokenizer, [example], 512)
+    assert not whole.truncated
+    kept = set()
+    for limit in range(len(whole.ids) - 13, len(whole.ids)):
+        (cut,) = encode_inputs(tokenizer, [example], limit)
+        assert cut.truncated
+        assert len(cut.ids) <= limit
+        assert cut.ids[-1] == tokenizer.eos_token_id
+        kept.add(tokenizer.decode(cut.ids, skip_special_tokens=True).strip())
+    start = "question: how many are there context: the box"
+    assert kept == {start, f"{start} has", f"{start} has 12,345.678"}
+    with pytest.raises(NumeracyError, match="question of row 7"):
+        encode_inputs(tokenizer, [example], 5)
+
+
+def test_predictions_keep_their_order_whatever_the_batch(stock_folders):
+    model, tokenizer = retrofit(stock_folders["flan"])
+    examples = [Example(str(n), "how many", "the 12 box " * (n * 7 % 5) + str(n), "1") for n in range(6)]
+    together = predict(model, tokenizer, examples, Decoding(max_target_tokens=5, batch_size=4))
+    assert len({prediction.text for prediction in together}) > 1
+    assert together == [predict(model, tokenizer, [one], Decoding(max_target_tokens=5))[0] for one in examples]
+
+
+def test_cuts_are_counted_and_every_row_is_saved(stock_folders, tmp_path, caplog):
+    data = write_csv(tmp_path / "a.csv", [*QUESTIONS, QUESTIONS[0] | {"context": "the box " * 100}])
+    saved = tmp_path / "new/predictions.jsonl"
+    for _ in range(2):  # An earlier predictions file may be replaced.
+        scores = evaluate(stock_folders["bart"], data, predictions=saved, max_input_tokens=60, max_target_tokens=3)
+    rows = [json.loads(line) for line in saved.read_text().splitlines()]
+    assert [row["id"] for row in rows] == [str(number) for number in range(1, 26)]
+    assert [row["input_truncated"] for row in rows] == [False] * 24 + [True]
+    assert (scores["all"]["rows"], scores["all"]["truncated_inputs"]) == (25, 1)
+    assert scores["all"]["unfinished_outputs"] == sum(row["unfinished"] for row in rows)
+    assert "1 of 25 inputs lost the end" in caplog.text
+
+
+def test_csv_predictions_hold_no_formulas(stock_folders, tmp_path):
+    data = write_csv(tmp_path / "a.csv", [{"question": "=1+1", "context": "@cmd", "answer": "-5"}])
+    evaluate(retrofit(stock_folders["t5"]), data, predictions=tmp_path / "out.csv", max_target_tokens=2)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["question"], row["context"], row["answer"]) == ("'=1+1", "'@cmd", "-5")
+
+
+def test_predictions_never_overwrite_other_files(stock_folders, questions_csv):
+    before = questions_csv.read_bytes()
+    with pytest.raises(NumeracyError, match="not a predictions file"):
+        evaluate(stock_folders["t5"], questions_csv, predictions=questions_csv)
+    assert questions_csv.read_bytes() == before
+
+
+def test_the_built_in_data_is_scored_on_its_test_splits(stock_folders):
+    scores = evaluate(stock_folders["t5"], "contextual-bias-qa", limit=20, max_target_tokens=2)
+    assert {split: part["rows"] for split, part in scores.items()} == {"test_iid": 20, "test_ood": 20}
+    assert sum(part["rows"] for part in scores["test_ood"]["by_type"].values()) == 20
+
+
+def test_a_checkpoints_own_code_runs_only_when_trusted(tmp_path, questions_csv):
+    config = {"model_type": "other", "auto_map": {"AutoModelForSeq2SeqLM": "code.Model"}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(NumeracyError, match="--trust-remote-code"):
+        evaluate(tmp_path, questions_csv)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"limit": 0}, "limit is 0"),
+        ({"max_input_tokens": 5000}, "1024 positions"),
+        ({"predictions": "a.xlsx"}, "jsonl"),
+    ],
+)
+def test_bad_options_are_named(stock_folders, questions_csv, options, message):
+    with pytest.raises(NumeracyError, match=message):
+        evaluate(stock_folders["bart"], questions_csv, **options)

@@ -1,0 +1,179 @@
+import json
+import re
+import shutil
+
+import pytest
+import torch
+from huggingface_hub import ModelCard
+from safetensors.torch import load_file
+from support import QUESTIONS, run_without_numeracy, write_csv
+
+from numeracy import NumeracyError, evaluate, retrofit, train
+from numeracy.training.run_folder import RunFolder
+from numeracy.training.sampling import SimilarLengthSampler
+
+SMALL = {"batch_size": 4, "learning_rate": 1e-2, "max_target_tokens": 6, "precision": "float32", "patience": None}
+
+
+@pytest.fixture
+def run(stock_folders, questions_csv):
+    def run(out, **settings):
+        return train("finetune", out=out, **{"model": stock_folders["t5"], "data": questions_csv} | SMALL | settings)
+
+    return run
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def interrupt(monkeypatch, run, out, after_checkpoint, **settings):
+    save_progress = RunFolder.save_progress
+
+    def save_then_stop(folder, progress):
+        save_progress(folder, progress)
+        if (folder.checkpoints / f"checkpoint-{after_checkpoint}").exists():
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(RunFolder, "save_progress", save_then_stop)
+        run(out, **settings)
+    assert not (out / "results.json").exists()
+
+
+@pytest.mark.parametrize(("lora", "precision"), [(False, "float32"), (True, "float32"), (False, "bfloat16")])
+def test_a_run_learns_and_its_record_matches_the_folder(run, stock_folder, questions_csv, tmp_path, lora, precision):
+    out = tmp_path / "out"
+    record = run(out, model=stock_folder, lora=lora, precision=precision, epochs=3, score_before=True)
+    history = record["training"]["history"]
+    assert history[-1]["validation_loss"] < history[0]["validation_loss"]
+    assert record["metrics"] == evaluate(out, questions_csv, split="validation")
+    assert record["metrics_before"].keys() == {"validation"}
+    assert record == json.loads((out / "results.json").read_text())
+    assert {"recipe", "seed", "data", "versions", "hardware", "seconds"} < record.keys()
+    assert record["data"]["splits"]["train"]["rows"] == 22
+
+    model, _ = retrofit(out)
+    assert model.get_encoder().digit_places.weight.any()
+    assert model.config.use_cache
+    assert {path.suffix for path in out.iterdir()} == {".json", ".md", ".py", ".safetensors"}
+    assert not any(str(tmp_path.parent).encode() in content for content in contents(out).values())
+    before, after = (m.get_input_embeddings().weight for m in (retrofit(stock_folder)[0], model))
+    assert torch.equal(before, after) == lora
+
+
+def test_the_cards_snippet_runs_without_numeracy(run, tmp_path):
+    run(tmp_path / "out", epochs=8)
+    card = ModelCard.load(tmp_path / "out/README.md")
+    assert card.data.library_name == "transformers"
+    snippet = re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1]
+    assert run_without_numeracy(snippet, tmp_path, cwd=tmp_path / "out").strip().isdigit()
+
+
+@pytest.mark.parametrize(("lora", "stop_at"), [(False, 2), (False, 6), (False, 8), (True, 8), (False, 14)])
+def test_a_moved_run_resumes_to_the_same_weights(run, stock_folders, tmp_path, monkeypatch, lora, stop_at):
+    stock = shutil.copytree(stock_folders["t5"], tmp_path / "stock")
+    settings = {"model": stock, "lora": lora, "max_steps": 14, "eval_steps": 2}  # An epoch has six steps.
+    whole = run(tmp_path / "whole", **settings)
+    interrupt(monkeypatch, run, tmp_path / "stopped", stop_at, **settings)
+    moved = (tmp_path / "stopped").rename(tmp_path / "moved")
+    shutil.rmtree(stock)  # Resuming needs no download.
+    half_written = moved / "checkpoints/checkpoint-99"
+    half_written.mkdir()
+    (half_written / "trainer_state.json").write_text('{"global_st')
+
+    resumed = run(moved, **settings)
+    torch.testing.assert_close(weights(moved), weights(tmp_path / "whole"), rtol=0, atol=0)
+    assert (resumed["metrics"], resumed["training"]) == (whole["metrics"], whole["training"])
+
+
+def test_early_stopping_keeps_the_best_weights_even_across_a_resume(run, tmp_path, monkeypatch):
+    # Too slow to change any answer, so that the first validation stays the best.
+    settings = {"select_by": "exact_match", "patience": 2, "eval_steps": 1, "learning_rate": 1e-5, "warmup": 0}
+    training = run(tmp_path / "whole", **settings)["training"]
+    assert (training["steps"], training["best_step"], training["stopped_early"]) == (3, 1, True)
+    run(tmp_path / "one-step", **settings, max_steps=1)
+    for stop_at in (2, 3):
+        interrupt(monkeypatch, run, tmp_path / f"stopped-{stop_at}", stop_at, **settings)
+        assert run(tmp_path / f"stopped-{stop_at}", **settings)["training"] == training
+    for name in ("whole", "stopped-2", "stopped-3"):
+        torch.testing.assert_close(weights(tmp_path / name), weights(tmp_path / "one-step"), rtol=0, atol=0)
+
+
+def test_a_finished_run_is_never_overwritten(run, questions_csv, tmp_path):
+    out = tmp_path / "out"
+    record = run(out, max_steps=1)
+    saved = contents(out)
+    assert run(out, max_steps=1) == record
+    with pytest.raises(NumeracyError, match="another run, with max_steps=1 instead of 2"):
+        run(out, max_steps=2)
+    write_csv(questions_csv, QUESTIONS[1:])
+    with pytest.raises(NumeracyError, match="data has changed"):
+        run(out, max_steps=1)
+    assert contents(out) == saved
+
+
+def test_a_folder_of_other_files_and_a_busy_folder_are_refused(run, tmp_path):
+    saved = contents(tmp_path)
+    with pytest.raises(NumeracyError, match="already holds other files"):
+        run(tmp_path)
+    assert contents(tmp_path) == saved
+    with RunFolder(tmp_path / "busy").locked(), pytest.raises(NumeracyError, match="Another process"):
+        run(tmp_path / "busy")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"model": "./nowhere"}, "does not exist"),
+        ({"columns": {"answer": "result"}}, "no column 'result'"),
+        ({"max_input_tokens": 8}, "alone fills the 8 input tokens"),
+        ({"test_splits": ["all"]}, "both trained on and scored"),
+        ({"validation_split": "dev"}, "no split 'dev'"),
+        ({"columns": {"answer": "question"}, "select_by": "mae"}, "No validation answer is a number"),
+    ],
+)
+def test_bad_input_writes_nothing(run, tmp_path, settings, message):
+    with pytest.raises(NumeracyError, match=message):
+        run(tmp_path / "out", **settings)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_diverging_run_stops_with_advice(run, tmp_path):
+    with pytest.raises(NumeracyError, match="lower learning_rate"):
+        run(tmp_path / "out", learning_rate=1e30, warmup=0)
+
+
+def test_cuts_and_leaks_are_reported(run, tmp_path, caplog):
+    long_row = {"question": "how many", "context": "the box " * 50, "answer": "123456789"}
+    (tmp_path / "data").mkdir()
+    for name, rows in {"train": [*QUESTIONS, long_row], "dev": QUESTIONS[:2], "test": [long_row]}.items():
+        write_csv(tmp_path / f"data/{name}.csv", rows)
+    record = run(tmp_path / "out", data=tmp_path / "data", max_steps=1, max_input_tokens=40)
+    assert (record["training"]["truncated_inputs"], record["training"]["truncated_targets"]) == (1, 1)
+    assert record["metrics"]["test"]["truncated_inputs"] == 1
+    assert "train: 1 of 25 targets lost their end" in caplog.text
+    assert "validation: 2 of 2 rows have a passage that is also trained on" in caplog.text
+
+
+def test_text_pairs_without_numbers_train_and_a_trained_folder_trains_on(run, tmp_path):
+    data = write_csv(tmp_path / "pairs.csv", [{"source": f"box {x}", "target": "yes"} for x in "abcdef"])
+    record = run(tmp_path / "first", data=data, max_steps=2, locale="de")
+    assert record["metrics"]["validation"]["mae"] is None
+    assert run(tmp_path / "second", model=tmp_path / "first", max_steps=1)["model"]["locale"] == "de"
+
+
+def test_batches_have_like_lengths_and_each_epoch_has_its_own_order():
+    lengths = [index % 10 for index in range(83)]
+    sampler = SimilarLengthSampler(lengths, batch_size=4, seed=0)
+    first = list(sampler)
+    assert sorted(first) == list(range(83))
+    batches = [[lengths[index] for index in first[start : start + 4]] for start in range(0, 80, 4)]
+    assert all(max(batch) - min(batch) <= 1 for batch in batches)
+    assert list(sampler) == first
+    sampler.set_epoch(1)
+    assert list(sampler) != first

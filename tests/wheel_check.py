@@ -1,0 +1,50 @@
+"""Builds the wheel, installs it outside the checkout, and trains and reloads a tiny model with it."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import venv
+from pathlib import Path
+
+from support import QUESTIONS, run_without_numeracy, save_tiny_checkpoint, write_csv
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+RELOAD = """
+from transformers import AutoModel, AutoTokenizer
+tokenizer = AutoTokenizer.from_pretrained("trained", trust_remote_code=True)
+model = AutoModel.from_pretrained("trained", trust_remote_code=True)
+model.generate(**tokenizer("question: how many context: 12 cups", return_tensors="pt"))
+print(type(model).__name__, bool(model.encoder.digit_places.weight.any()))
+"""
+
+
+def check(scratch):
+    def run(*command):
+        return subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    # Through the source distribution, which has no symlinks.
+    run(sys.executable, "-m", "build", "--quiet", "--outdir", "dist", CHECKOUT)
+    venv.create(scratch / "env")
+    python, command = scratch / "env/bin/python", scratch / "env/bin/numeracy"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", *scratch.glob("dist/*.whl"))
+    # The dependencies are borrowed. A folder named in a .pth file does not bring its editable installs along.
+    packages = Path(run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip())
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    location = run(python, "-c", "import numeracy.modeling as m; print(m.__file__)").strip()
+    assert Path(location).is_relative_to(packages), location
+
+    save_tiny_checkpoint("t5", scratch / "stock")
+    write_csv(scratch / "questions.csv", QUESTIONS)
+    settings = ["--set=model=stock", "--set=data=questions.csv", "--set=max_steps=3", "--set=max_target_tokens=4"]
+    run(command, "train", "finetune", "--out", "trained", *settings)
+    run(command, "evaluate", "trained", "contextual-bias-qa", "--limit", "5")
+    shutil.rmtree(scratch / "stock")
+    assert run_without_numeracy(RELOAD, scratch).split() == ["NumeracyT5", "True"]
+    print("The wheel installs, trains and reloads.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        check(Path(folder).resolve())

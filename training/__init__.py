@@ -1,0 +1,1 @@
+"""Private: recipes, the trainer, and the run folder."""

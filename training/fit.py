@@ -1,0 +1,179 @@
+"""Fits a model's weights as a recipe says, from the start or from the last checkpoint."""
+
+import logging
+from collections.abc import Callable, Sequence
+from math import ceil, isfinite
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from transformers import (
+    DataCollatorForSeq2Seq,
+    EarlyStoppingCallback,
+    Seq2SeqTrainingArguments,
+    TrainerCallback,
+    set_seed,
+)
+
+from numeracy.evaluation.encoding import encode_inputs, encode_targets
+from numeracy.evaluation.evaluate import report_cuts
+from numeracy.evaluation.metrics import point_scores, score_row
+from numeracy.evaluation.predict import Decoding, predict
+from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
+from numeracy.files.examples import Example
+from numeracy.modeling.errors import NumeracyError
+from numeracy.training.recipe import Recipe
+from numeracy.training.run_data import RunData
+from numeracy.training.run_folder import RunFolder
+from numeracy.training.trainer import RecipeTrainer
+
+_logger = logging.getLogger(__name__)
+
+Features = list[dict[str, list[int]]]
+
+
+def decoding_of(recipe: Recipe) -> Decoding:
+    return Decoding(recipe.max_input_tokens, recipe.max_target_tokens, recipe.beams, recipe.eval_batch_size)
+
+
+def to_features(
+    tokenizer: Tokenizer, examples: Sequence[Example], recipe: Recipe, split: str
+) -> tuple[Features, dict[str, int]]:
+    """The rows as token ids, and how many of them were cut."""
+    inputs = encode_inputs(tokenizer, examples, recipe.max_input_tokens)
+    targets = encode_targets(tokenizer, examples, recipe.max_target_tokens)
+    cut_inputs, cut_targets = (sum(row.truncated for row in rows) for rows in (inputs, targets))
+    report_cuts(split, cut_inputs, len(examples), "inputs lost the end of their context", "max_input_tokens")
+    report_cuts(split, cut_targets, len(examples), "targets lost their end", "max_target_tokens")
+    features = [{"input_ids": row.ids, "labels": target.ids} for row, target in zip(inputs, targets, strict=True)]
+    return features, {"truncated_inputs": cut_inputs, "truncated_targets": cut_targets}
+
+
+def check_selection_metric(recipe: Recipe, validation: Sequence[Example], locale: str) -> None:
+    if point_scores([score_row(example, "", locale) for example in validation]).get(recipe.select_by, 0) is None:
+        raise NumeracyError(f"No validation answer is a number, so there is no {recipe.select_by}. Set select_by=loss.")
+
+
+def fit(
+    model: Model,
+    tokenizer: Tokenizer,
+    features: tuple[Features, Features],
+    data: RunData,
+    recipe: Recipe,
+    folder: RunFolder,
+    on_save: Callable[[], None],
+) -> tuple[Model, dict[str, Any]]:
+    """The best model by validation, with any adapter merged in, and an account of the training."""
+    set_seed(recipe.seed)
+    locale = model.config.locale
+    if recipe.lora:
+        model = _with_lora(model, recipe.lora_rank)
+
+    def score_answers() -> dict[str, float]:
+        predictions = predict(model, tokenizer, data.validation, decoding_of(recipe), label="Validating")
+        pairs = zip(data.validation, predictions, strict=True)
+        scores = point_scores([score_row(example, made.text, locale) for example, made in pairs])
+        return {name: value for name, value in scores.items() if value is not None}
+
+    arguments = _arguments(recipe, folder, len(features[0]))
+    checkpoint, state = folder.last_checkpoint() or (None, None)
+    if state is not None:
+        _logger.info("Resuming from step %d.", state["global_step"])
+    callbacks: list[TrainerCallback] = [_OnSave(on_save)]
+    if recipe.patience is not None:
+        callbacks.append(EarlyStoppingCallback(recipe.patience))
+    trainer = RecipeTrainer(
+        model=model,
+        args=arguments,
+        train_dataset=features[0],
+        eval_dataset=features[1],
+        # Fewer distinct shapes, since the CPU's bfloat16 kernels are compiled for each one.
+        data_collator=DataCollatorForSeq2Seq(tokenizer, pad_to_multiple_of=4),
+        processing_class=tokenizer,
+        callbacks=callbacks,
+        score_answers=None if recipe.select_by == "loss" else score_answers,
+    )
+    with quiet_transformers():
+        if state is not None and state["stateful_callbacks"]["TrainerControl"]["args"]["should_training_stop"]:
+            # Training had already ended, and resuming it would take steps that it never took.
+            trainer.state = type(trainer.state).load_from_json(f"{checkpoint}/trainer_state.json")
+            trainer._load_best_model()
+        else:
+            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+
+    # Unwrapped, so that the final scores are in float32, like those of anyone who loads the folder.
+    model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
+    model = model.merge_and_unload() if recipe.lora else model
+    model.config.use_cache = True  # Trainer turns it off.
+    return model.eval(), _account(trainer.state, "bfloat16" if arguments.bf16 else "float32")
+
+
+def _with_lora(model: Model, rank: int) -> Model:
+    # The place table is new, so it has to train whole. Left out, it would silently stay zero.
+    whole = ["digit_places"] if model.config.digit_places else None
+    config = LoraConfig(
+        task_type="SEQ_2_SEQ_LM", r=rank, lora_alpha=2 * rank, target_modules="all-linear", modules_to_save=whole
+    )
+    return get_peft_model(model, config)
+
+
+def _has_fast_bfloat16() -> bool:
+    """Hardware that only emulates bfloat16 is several times slower with it."""
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def _arguments(recipe: Recipe, folder: RunFolder, rows: int) -> Seq2SeqTrainingArguments:
+    interval = recipe.eval_steps or ceil(rows / (recipe.batch_size * recipe.gradient_accumulation))
+    return Seq2SeqTrainingArguments(
+        output_dir=str(folder.checkpoints),
+        seed=recipe.seed,
+        num_train_epochs=recipe.epochs,
+        max_steps=recipe.max_steps or -1,
+        per_device_train_batch_size=recipe.batch_size,
+        per_device_eval_batch_size=recipe.eval_batch_size,
+        gradient_accumulation_steps=recipe.gradient_accumulation,
+        learning_rate=recipe.learning_rate,
+        warmup_steps=recipe.warmup,
+        weight_decay=recipe.weight_decay,
+        bf16=_has_fast_bfloat16() if recipe.precision == "auto" else recipe.precision == "bfloat16",
+        use_cpu=not torch.cuda.is_available(),
+        dataloader_pin_memory=torch.cuda.is_available(),
+        eval_strategy="steps",
+        eval_steps=interval,
+        save_steps=interval,
+        save_total_limit=2,
+        logging_steps=max(1, interval // 10),
+        prediction_loss_only=True,
+        load_best_model_at_end=True,
+        metric_for_best_model=recipe.select_by,
+        greater_is_better=recipe.select_by in ("exact_match", "drop_f1"),
+        restore_callback_states_from_checkpoint=True,
+        remove_unused_columns=False,
+    )
+
+
+def _account(state: Any, precision: str) -> dict[str, Any]:
+    history: dict[int, dict[str, float | None]] = {}
+    for entry in state.log_history:
+        for name, value in entry.items():
+            if name == "loss" or (name.startswith("eval_") and not name.endswith(("runtime", "per_second"))):
+                key = "train_loss" if name == "loss" else name.replace("eval_", "validation_")
+                history.setdefault(entry["step"], {})[key] = value if isfinite(value) else None
+    return {
+        "steps": state.global_step,
+        "best_step": state.best_global_step,
+        "stopped_early": state.global_step < state.max_steps,
+        "precision": precision,
+        "history": [{"step": step, **values} for step, values in history.items() if "validation_loss" in values],
+    }
+
+
+class _OnSave(TrainerCallback):
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._action = action
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._action()

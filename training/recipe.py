@@ -1,0 +1,140 @@
+"""Recipes: YAML files of settings, validated before anything is trained."""
+
+import os
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
+
+from numeracy.files.text_files import read_text
+from numeracy.modeling.errors import NumeracyError, check_format_version, suggest
+
+FORMAT_VERSION = 1
+BUDGETS = ("cpu", "paper")
+
+_Location = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)]
+_Names = Annotated[list[str], BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)]
+
+
+class Recipe(BaseModel):
+    """Every setting of a run. docs/training.md describes each one."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    model: _Location
+    architecture: str | None = None
+    number_format: str = "character"
+    digit_places: bool = True
+    integer_places: PositiveInt | None = None
+    decimal_places: PositiveInt | None = None
+    locale: str | None = None
+
+    data: _Location
+    data_config: str | None = None
+    columns: dict[str, str] = {}
+    train_split: str = "train"
+    validation_split: str | None = "validation"
+    validation_fraction: float = Field(default=0.1, gt=0, lt=1)
+    test_splits: _Names | None = None
+    train_rows: PositiveInt | None = None
+    validation_rows: PositiveInt | None = None
+    test_rows: PositiveInt | None = None
+    max_input_tokens: int = Field(default=512, ge=8)
+    max_target_tokens: int = Field(default=64, ge=4)
+
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    epochs: float = Field(default=3, gt=0)
+    max_steps: PositiveInt | None = None
+    batch_size: PositiveInt = 8
+    gradient_accumulation: PositiveInt = 1
+    learning_rate: float = Field(default=3e-4, gt=0)
+    warmup: float = Field(default=0.05, ge=0, lt=1)
+    weight_decay: float = Field(default=0, ge=0)
+    dropout: float | None = Field(default=None, ge=0, lt=1)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    lora: bool = False
+    lora_rank: PositiveInt = 16
+
+    eval_steps: PositiveInt | None = None
+    select_by: Literal["loss", "exact_match", "mae", "median_relative_error", "drop_f1"] = "loss"
+    patience: PositiveInt | None = 3
+    beams: PositiveInt = 1
+    eval_batch_size: PositiveInt = 32
+    score_before: bool = False
+
+
+def builtin_recipes() -> dict[str, Path]:
+    folder = Path(str(resources.files("numeracy.training") / "recipes"))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_recipe(recipe: str | os.PathLike[str], budget: str, overrides: Mapping[str, Any]) -> Recipe:
+    """Later sources win: the file's settings, then those of its budget, then the overrides."""
+    name, builtin = os.fspath(recipe), builtin_recipes()
+    if not Path(name).is_file() and name not in builtin:
+        raise NumeracyError(f"There is no recipe file or built-in recipe {name!r}. {suggest(name, builtin)}")
+    settings = _read_yaml(Path(name) if Path(name).is_file() else builtin[name])
+    check_format_version(settings.pop("format_version", FORMAT_VERSION), FORMAT_VERSION, f"The recipe {name}")
+
+    budgets = settings.pop("budgets", None) or {"cpu": {}}
+    if not isinstance(budgets, dict) or not all(isinstance(block, dict | None) for block in budgets.values()):
+        raise NumeracyError(f"In {name}, budgets must hold a block of settings under cpu, paper or both.")
+    for block_name, block in budgets.items():
+        if block_name not in BUDGETS:
+            raise NumeracyError(f"Unknown budget {block_name!r} in {name}. {suggest(str(block_name), BUDGETS)}")
+        _check_keys(block or {})  # A misspelling should show today, not when that budget is first used.
+    if budget not in budgets:
+        raise NumeracyError(f"The recipe {name} has no budget {budget!r}. {suggest(budget, budgets)}")
+
+    settings |= budgets[budget] or {}
+    for key, value in overrides.items():
+        if key.startswith("columns.") and isinstance(columns := settings.get("columns", {}), dict):
+            settings["columns"] = columns | {key.removeprefix("columns."): value}
+        else:
+            settings[key] = value
+    _check_keys(settings)
+    try:
+        return Recipe(**settings)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "missing":
+            raise NumeracyError(f"The recipe {name} does not say which {key} to use. Add --set {key}=...") from error
+        raise NumeracyError(f"The setting {key} cannot be {problem['input']!r}. {problem['msg']}.") from error
+
+
+def _check_keys(settings: Mapping[Any, Any]) -> None:
+    for key in settings:
+        if key not in Recipe.model_fields:
+            raise NumeracyError(f"Unknown recipe setting {key!r}. {suggest(str(key), Recipe.model_fields)}")
+
+
+class _RecipeLoader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is set twice", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+# YAML would read the Norwegian locale `no` as false. Pydantic turns the words into booleans where one is due.
+_RecipeLoader.add_constructor("tag:yaml.org,2002:bool", lambda loader, node: node.value)
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        settings = yaml.load(read_text(path), _RecipeLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}, line {mark.line + 1}" if mark else str(path)
+        problem = getattr(error, "problem", None) or "it holds a control character"
+        raise NumeracyError(f"{where} is not valid YAML: {problem}. Correct it there.") from error
+    if not isinstance(settings, dict):
+        raise NumeracyError(f"{path} is not a recipe. Write one `setting: value` on each line.")
+    return settings

@@ -1,0 +1,24 @@
+# Reading comprehension on DROP. Its dev set is the only public test set, so checkpoints are chosen on
+# passages held out from the training set instead.
+format_version: 1
+data: drop
+validation_split: null
+max_input_tokens: 512
+max_target_tokens: 32
+batch_size: 8
+budgets:
+  cpu:
+    model: google-t5/t5-small
+    train_rows: 2000
+    validation_rows: 200
+    test_rows: 500
+    epochs: 2
+    learning_rate: 3.0e-4
+    dropout: 0
+    eval_steps: 32
+  paper:
+    model: google-t5/t5-base
+    epochs: 10
+    learning_rate: 3.0e-5
+    select_by: exact_match
+    patience: 10

@@ -1,0 +1,63 @@
+"""Chooses the rows that a recipe trains, validates and tests on."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from numeracy.dataset_scripts.sources import WHOLE_FILE, open_data
+from numeracy.dataset_scripts.splits import fingerprint, hold_out, subsample
+from numeracy.files.examples import Example
+from numeracy.modeling.errors import NumeracyError
+from numeracy.training.recipe import Recipe
+
+_logger = logging.getLogger(__name__)
+
+# Runs with different seeds are scored on the same rows, which are also those of `evaluate --limit`.
+_SCORING_SEED = 0
+
+
+@dataclass(frozen=True)
+class RunData:
+    train: list[Example]
+    validation: list[Example]
+    validation_name: str
+    scored: dict[str, list[Example]]  # The test splits, or the validation rows where there are none.
+
+    def describe(self) -> dict[str, Any]:
+        splits = {"train": self.train, self.validation_name: self.validation, **self.scored}
+        return {
+            "has_questions": self.train[0].question is not None,
+            "validation_split": self.validation_name,
+            "splits": {name: {"rows": len(rows), "fingerprint": fingerprint(rows)} for name, rows in splits.items()},
+        }
+
+
+def load_run_data(recipe: Recipe, locale: str) -> RunData:
+    data = open_data(recipe.data, config=recipe.data_config, columns=recipe.columns)
+
+    def examples(split: str) -> list[Example]:
+        return data.examples(split, locale, locale_was_chosen=recipe.locale is not None)
+
+    train_split = WHOLE_FILE if data.splits == [WHOLE_FILE] else recipe.train_split
+    train = examples(train_split)
+    validation_name = recipe.validation_split
+    if validation_name is None or (validation_name == "validation" and validation_name not in data.splits):
+        train, validation = hold_out(train, recipe.validation_fraction, recipe.seed)
+        validation_name = "held_out" if "validation" in data.splits else "validation"
+    else:
+        validation = examples(validation_name)
+    validation = subsample(validation, recipe.validation_rows, _SCORING_SEED)
+
+    test_names = recipe.test_splits
+    if test_names is None:
+        test_names = [split for split in data.splits if split not in (train_split, validation_name)]
+    if train_split in (validation_name, *test_names):
+        raise NumeracyError(f"The split {train_split!r} would be both trained on and scored. Choose another for one.")
+    tests = {split: subsample(examples(split), recipe.test_rows, _SCORING_SEED) for split in test_names}
+
+    train = subsample(train, recipe.train_rows, recipe.seed)
+    trained_on = {example.passage for example in train}
+    for split, rows in {validation_name: validation, **tests}.items():
+        if shared := sum(example.passage in trained_on for example in rows):
+            _logger.warning("%s: %d of %d rows have a passage that is also trained on.", split, shared, len(rows))
+    return RunData(train, validation, validation_name, tests or {validation_name: validation})

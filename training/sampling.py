@@ -1,0 +1,43 @@
+"""The order in which training sees its examples."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+from torch.utils.data import Sampler
+
+_BATCHES_SORTED_TOGETHER = 20
+
+
+class SimilarLengthSampler(Sampler[int]):
+    """Batches of similar length, in an order that depends only on the seed and the epoch.
+
+    Trainer's own length grouping draws from the global generator, so a resumed run would see another order.
+    It also runs from long to short, which here would mean from large numbers to small ones.
+    """
+
+    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
+        self._lengths, self._batch_size, self._seed = lengths, batch_size, seed
+        self._epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+
+    def __len__(self) -> int:
+        return len(self._lengths)
+
+    def __iter__(self) -> Iterator[int]:
+        rng = random.Random(f"{self._seed} {self._epoch}")
+        indices = rng.sample(range(len(self)), len(self))
+        # The incomplete batch stays last, or it would shift the boundaries of all that follow.
+        leftover = [indices.pop() for _ in range(len(indices) % self._batch_size)]
+        batches = [
+            batch
+            for pool in _chunks(indices, self._batch_size * _BATCHES_SORTED_TOGETHER)
+            for batch in _chunks(sorted(pool, key=self._lengths.__getitem__), self._batch_size)
+        ]
+        rng.shuffle(batches)
+        return (index for batch in [*batches, leftover] for index in batch)
+
+
+def _chunks(items: list[int], size: int) -> list[list[int]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -1,0 +1,73 @@
+"""The trainer behind `numeracy train`."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from tqdm.auto import tqdm
+from transformers import PrinterCallback, ProgressCallback, Seq2SeqTrainer, TrainerCallback
+
+from numeracy.modeling.errors import NumeracyError
+from numeracy.training.sampling import SimilarLengthSampler
+
+_logger = logging.getLogger(__name__)
+
+
+class RecipeTrainer(Seq2SeqTrainer):
+    """Adds a resumable order of examples, validation on generated answers, and a stop when training diverges."""
+
+    def __init__(self, *, score_answers: Callable[[], dict[str, float]] | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._score_answers = score_answers
+        # The stock ones print to standard output, which belongs to the result.
+        self.remove_callback(PrinterCallback)
+        self.remove_callback(ProgressCallback)
+        self.add_callback(_Progress())
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> SimilarLengthSampler:
+        rows: Any = self.train_dataset if train_dataset is None else train_dataset
+        # Sorting whole optimizer steps keeps the order the same however a step is divided.
+        step_size = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
+        return SimilarLengthSampler([len(row["input_ids"]) for row in rows], step_size, self.args.seed)
+
+    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+        loss = super().training_step(*args, **kwargs)
+        # Trainer would hide it from the log, and carry on with ruined weights.
+        if not torch.isfinite(loss):
+            raise NumeracyError(
+                f"The loss became {loss.item()} at step {self.state.global_step + 1}. "
+                "Train again with a lower learning_rate, or with precision=float32."
+            )
+        return loss
+
+    def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
+        output = super().evaluation_loop(*args, **kwargs)
+        if self._score_answers is not None and output.metrics is not None:
+            output.metrics.update({f"eval_{name}": value for name, value in self._score_answers().items()})
+        return output
+
+
+class _Progress(TrainerCallback):
+    """A bar on a terminal, and a line for each validation everywhere."""
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._bar = tqdm(
+            desc="Training", unit="step", total=state.max_steps, initial=state.global_step, leave=False, disable=None
+        )
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._bar.update()
+
+    def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        logs = kwargs["logs"]
+        if "loss" in logs:
+            self._bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
+        if "eval_loss" in logs:
+            shown = dict.fromkeys(["loss", args.metric_for_best_model])
+            scores = ", ".join(f"{name} {logs[f'eval_{name}']:.4g}" for name in shown)
+            with tqdm.external_write_mode():
+                _logger.info("Step %d of %d: validation %s", state.global_step, state.max_steps, scores)
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._bar.close()
