@@ -99,7 +99,7 @@ def fit(
             trainer.state = type(trainer.state).load_from_json(f"{checkpoint}/trainer_state.json")
             trainer._load_best_model()
         else:
-            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+            trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
 
     # Unwrapped, so that the final scores are in float32, like those of anyone who loads the folder.
     model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
@@ -120,7 +120,7 @@ def _with_lora(model: Model, rank: int) -> Model:
 def _has_fast_bfloat16() -> bool:
     """Hardware that only emulates bfloat16 is several times slower with it."""
     if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 

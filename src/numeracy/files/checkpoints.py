@@ -44,6 +44,7 @@ def load_checkpoint(
     config = read_config(name)
     model_type = config["model_type"]
     options: dict[str, Any] = {}
+    tokenizer_class: Any
     if model_type in BY_MODEL_TYPE:
         model_class, tokenizer_class = BY_MODEL_TYPE[model_type].model_class, NumeracyTokenizer
     else:
