@@ -11,11 +11,11 @@ budgets:
     model: facebook/bart-base
     train_rows: 2000
     validation_rows: 200
-    test_rows: 500
-    epochs: 2
+    test_rows: 300
+    epochs: 3
     learning_rate: 5.0e-5
     dropout: 0
-    eval_steps: 32
+    patience: 1
   paper:
     model: facebook/bart-large
     epochs: 10

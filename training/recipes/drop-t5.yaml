@@ -11,11 +11,11 @@ budgets:
     model: google-t5/t5-small
     train_rows: 2000
     validation_rows: 200
-    test_rows: 500
-    epochs: 2
+    test_rows: 300
+    epochs: 3
     learning_rate: 3.0e-4
     dropout: 0
-    eval_steps: 32
+    patience: 1
   paper:
     model: google-t5/t5-base
     epochs: 10

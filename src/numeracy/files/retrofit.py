@@ -13,6 +13,8 @@ from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 
 _GENERATED_TOKENS = 64
+# The size of embeddings for which the usual learning rates suit a new table.
+_USUAL_WEIGHT_SIZE = 0.05
 _GENERATION_TOKEN_IDS = (
     "bos_token_id",
     "eos_token_id",
@@ -97,7 +99,7 @@ def _check_same_settings(name: str, config: Any, settings: dict[str, Any]) -> No
 def _convert(stock: Model, target: Architecture, settings: dict[str, Any], vocabulary_size: int) -> Model:
     embeddings = stock.get_input_embeddings().weight
     described = {key: value for key, value in stock.config.to_dict().items() if key not in _STOCK_ONLY_SETTINGS}
-    described["place_scale"] = max(1.0, round(embeddings.detach().square().mean().sqrt().item(), 1))
+    described["place_scale"] = round(embeddings.detach().square().mean().sqrt().item() / _USUAL_WEIGHT_SIZE, 2)
     if target.stock_type == "t5":
         described["separate_head"] = stock.get_output_embeddings().weight is not embeddings
     config = target.config_class(**described, **settings)
