@@ -1,5 +1,6 @@
-"""What every dataset builder returns."""
+"""What every dataset builder returns, and what the generators share."""
 
+import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,3 +16,17 @@ class BuiltDataset:
     # By config, then by split. Rows are made on demand, since scoring never needs the training split.
     configs: Mapping[str, Mapping[str, Callable[[], Rows]]]
     details: dict[str, Any]  # How it was built, for its card and manifest.
+
+
+def validation_size(training_rows: int) -> int:
+    """A tenth, up to the 10,000 of GenBERT's numeric data."""
+    return min(max(training_rows // 10, 1), 10_000)
+
+
+def generate_rows(split: str, count: int, seed: int, make: Callable[[random.Random], Rows]) -> Rows:
+    """`count` numbered rows, from a function that makes one or more at a time."""
+    rng = random.Random(f"{seed} {split}")
+    rows: Rows = []
+    while len(rows) < count:
+        rows += make(rng)
+    return [{"id": f"{split}-{index}", **row} for index, row in enumerate(rows[:count])]

@@ -9,7 +9,7 @@ from typing import Any
 
 from numeracy.dataset_scripts import drop
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
-from numeracy.dataset_scripts.catalog import BUILDERS, build_dataset
+from numeracy.dataset_scripts.catalog import NAMES, build_dataset
 from numeracy.dataset_scripts.repository import MANIFEST
 from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
 from numeracy.files.examples import Example, check_decimal_marks, read_rows, to_examples
@@ -50,9 +50,13 @@ class Data:
 
 
 def open_data(
-    data: str | os.PathLike[str], *, config: str | None = None, columns: Mapping[str, str] | None = None
+    data: str | os.PathLike[str],
+    *,
+    config: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    rows: int | None = None,
 ) -> Data:
-    """A path that exists wins over a built-in name, which wins over the Hub."""
+    """A path that exists wins over a built-in name, which wins over the Hub. `rows` sizes a generated dataset."""
     name, columns = os.fspath(data), columns or {}
     path = Path(name)
     if path.is_file():
@@ -63,14 +67,14 @@ def open_data(
             splits = {WHOLE_FILE: lambda: read_rows(path, columns)}
     elif name and path.is_dir():
         splits = _folder_splits(path, config, columns)
-    elif name in BUILDERS:
-        splits = _built_splits(build_dataset(name), config)
+    elif name in NAMES:
+        splits = _built_splits(build_dataset(name, rows=rows), config)
     elif "/" in name and is_hub_id(name) and path.suffix.lower() not in (*TABLE_SUFFIXES, ".zip", ".gz", ".xlsx"):
         splits = _repository_splits(name, config)
     else:
         raise NumeracyError(
             f"There is no file or folder {name!r}. Pass a path, a Hub id such as ucinlp/drop, "
-            f"or a built-in name: {', '.join(BUILDERS)}."
+            f"or a built-in name: {', '.join(NAMES)}."
         )
     return Data(name, splits, columns)
 

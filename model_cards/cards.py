@@ -11,6 +11,8 @@ from numeracy.model_cards.score_tables import score_rows
 
 _DATASET_METADATA: dict[str, dict[str, Any]] = {
     "contextual-bias-qa": {"pretty_name": "Contextual-bias QA (reconstruction)", "license": "apache-2.0"},
+    "genbert-numeric": {"pretty_name": "GenBERT-style numeric data", "license": "apache-2.0"},
+    "genbert-textual": {"pretty_name": "GenBERT-style textual data", "license": "apache-2.0"},
     "drop": {"pretty_name": "DROP", "license": "cc-by-sa-4.0"},
 }
 

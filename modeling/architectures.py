@@ -4,9 +4,11 @@ from typing import Any, NamedTuple
 
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from .configuration_numeracy import NumeracyBartConfig, NumeracyT5Config
+from .configuration_numeracy import GenBertConfig, NumeracyBartConfig, NumeracyT5Config, NumNetConfig, ReaderConfig
+from .modeling_genbert import GenBert
 from .modeling_numeracy_bart import NumeracyBart
 from .modeling_numeracy_t5 import NumeracyT5
+from .modeling_numnet import NumNet
 from .tokenization_numeracy import NumeracyTokenizer
 
 
@@ -16,12 +18,20 @@ class Architecture(NamedTuple):
     model_class: Any
     dropout_settings: tuple[str, ...]
 
+    @property
+    def is_reader(self) -> bool:
+        """Whether it adds answer heads to an encoder, rather than adapting an encoder-decoder."""
+        return issubclass(self.config_class, ReaderConfig)
 
+
+_BERT_DROPOUT = ("hidden_dropout_prob", "attention_probs_dropout_prob")
 ARCHITECTURES = {
     "bart": Architecture(
         "bart", NumeracyBartConfig, NumeracyBart, ("dropout", "attention_dropout", "activation_dropout")
     ),
     "t5": Architecture("t5", NumeracyT5Config, NumeracyT5, ("dropout_rate",)),
+    "genbert": Architecture("bert", GenBertConfig, GenBert, _BERT_DROPOUT),
+    "numnet": Architecture("roberta", NumNetConfig, NumNet, _BERT_DROPOUT),
 }
 BY_MODEL_TYPE = {architecture.config_class.model_type: architecture for architecture in ARCHITECTURES.values()}
 

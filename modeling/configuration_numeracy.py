@@ -1,11 +1,12 @@
 """Configurations: a stock one, plus how the model reads numbers."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-from transformers import BartConfig, PreTrainedConfig, T5Config
+from transformers import BartConfig, BertConfig, PreTrainedConfig, RobertaConfig, T5Config
 
-from .errors import NumeracyError, check_format_version
+from .errors import NumeracyError, check_format_version, suggest
 from .locales import separators_for
+from .number_formats import number_format_named
 
 FORMAT_VERSION = 1
 
@@ -33,6 +34,7 @@ class NumeracyConfig(PreTrainedConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.numeracy_format_version, FORMAT_VERSION, "This checkpoint")
         separators_for(self.locale)
+        number_format_named(self.number_format)
         for name in ("integer_places", "decimal_places"):
             if not isinstance(getattr(self, name), int) or getattr(self, name) < 1:
                 raise NumeracyError(f"{name} must be a whole number from 1 up, not {getattr(self, name)!r}.")
@@ -48,3 +50,43 @@ class NumeracyT5Config(NumeracyConfig, T5Config):
 
     # Flan-T5 has its own output head. T5Config cannot say so: it forces tie_word_embeddings on.
     separate_head: bool = False
+
+
+class ReaderConfig(NumeracyConfig):
+    """The settings of a model that reads a question and a passage as a pair, and has several kinds of answer."""
+
+    decoders: ClassVar[tuple[str, ...]] = ()
+
+    # By default the first of `decoders`. Transformers keeps the plain name for a nested config.
+    number_decoder: str | None = None
+    # A regression head's output is multiplied by this, so that it can reach typical answers.
+    answer_scale: float = 1.0
+    answer_decimals: int = 2  # A predicted value is rounded to this many.
+    number_pieces: dict[str, str] | None = None
+    start_token_id: int = 0
+    separator_token_id: int = 2
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self.number_decoder = self.number_decoder or self.decoders[0]
+        if self.number_decoder not in self.decoders:
+            advice = suggest(self.number_decoder, self.decoders)
+            raise NumeracyError(f"{self.model_type} has no decoder {self.number_decoder!r}. {advice}")
+        super().__post_init__(**kwargs)
+
+
+class GenBertConfig(ReaderConfig, BertConfig):
+    model_type = "numeracy-genbert"
+    decoders: ClassVar[tuple[str, ...]] = ("digits", "regression", "log_value")
+
+    is_encoder_decoder: bool = True
+    # In training, start each input at a random position, so that short examples teach every position.
+    position_shift: bool = False
+    masked_lm_weight: float = 0.5
+    mask_token_id: int | None = None
+
+
+class NumNetConfig(ReaderConfig, RobertaConfig):
+    model_type = "numeracy-numnet"
+    decoders: ClassVar[tuple[str, ...]] = ("regression", "log_value", "signs")
+
+    graph_steps: int = 3

@@ -11,38 +11,7 @@ import torch
 from torch import Tensor, nn
 from transformers import initialization
 
-from .locales import separators_for
-from .number_literals import BEFORE_LEADING_POINT
-
 NOT_A_DIGIT = 0
-
-
-def find_place_tokens(tokenizer: Any, locale: str) -> dict[str, list[int]]:
-    """The token ids that matter to place value, by role, for a character-level BPE or Unigram tokenizer."""
-    separators = separators_for(locale)
-    backend = tokenizer.backend_tokenizer
-    # Decoded after a digit, because a decoder drops the space marker of the first token.
-    zero = backend.token_to_id("0")
-    decoded = backend.decode_batch([[zero, index] for index in range(len(tokenizer))], False)
-    texts = {index: text[1:] for index, text in enumerate(decoded)}
-    special = set(tokenizer.all_special_ids)
-
-    def allows_leading_point(text: str) -> bool:
-        return bool(text) and (text[-1].isspace() or text[-1] in BEFORE_LEADING_POINT)
-
-    return {
-        "digit": [index for index, text in texts.items() if len(text) == 1 and "0" <= text <= "9"],
-        "point": [index for index, text in texts.items() if text == separators.decimal],
-        "thousands": [index for index, text in texts.items() if text in set(separators.thousands)],
-        # The point of `.5` is either a token of its own after one of these ...
-        "before_point": [index for index, text in texts.items() if index in special or allows_leading_point(text)],
-        # ... or merged with what precedes it, as in BART's ` .` and `(.`.
-        "leading_point": [
-            index
-            for index, text in texts.items()
-            if text.endswith(separators.decimal) and allows_leading_point(text[:-1])
-        ],
-    }
 
 
 def place_ids(
@@ -53,41 +22,60 @@ def place_ids(
     Places beyond either end share the outermost row. Separators are judged as `find_numbers` judges them.
     """
 
-    def has_role(role: str) -> Tensor:
-        ids = torch.tensor(place_tokens[role], dtype=input_ids.dtype, device=input_ids.device)
-        return (input_ids.unsqueeze(-1) == ids).any(-1)
+    def role_counts(role: str, ids: Tensor) -> Tensor:
+        listed = torch.tensor(place_tokens.get(role, []), dtype=torch.long, device=ids.device)
+        unlisted = max(place_tokens.get(role, []), default=0) + 1
+        table = listed.new_zeros(unlisted + 1).scatter_add(0, listed, torch.ones_like(listed))
+        return table[ids.clamp(max=unlisted)]
 
-    digit, point = has_role("digit"), has_role("point")
-    run = _Runs(digit, starts=digit & ~_previous(digit))
+    def rows_of(ids: Tensor) -> Tensor:
+        digits = role_counts("digit", ids)
+        roles = ("starts_word", "point", "thousands", "before_point", "leading_point")
+        exponent = _exponents(digits, *(role_counts(role, ids) > 0 for role in roles))
+        row = exponent.clamp(-decimal_places, integer_places - 1) + decimal_places + 1
+        return torch.where(digits > 0, row, NOT_A_DIGIT)
 
-    between_digits = _previous(digit) & _next(digit)
+    if not place_tokens.get("marker"):
+        return rows_of(input_ids)
+    # A format's markers stand between the digits, so they are moved out of the way and back.
+    order = role_counts("marker", input_ids).argsort(dim=-1, stable=True)
+    rows = rows_of(input_ids.gather(-1, order))
+    return rows.scatter(-1, order, rows)
+
+
+def _exponents(
+    digits: Tensor, starts_word: Tensor, point: Tensor, thousands: Tensor, before_point: Tensor, leading_point: Tensor
+) -> Tensor:
+    """The power of ten of each token's first digit. `digits` counts them, and the others flag tokens by role."""
+    digit = digits > 0
+    attached = digit & ~starts_word
+    run = _Runs(digits, starts=digit & ~(attached & _previous(digit)))
+
+    between_digits = _previous(digit) & _next(attached)
     inner_point = point & between_digits
-    leading_point = has_role("leading_point") | (point & ~_previous(~has_role("before_point")))
+    leading_point = (leading_point | (point & ~_previous(~before_point))) & _next(attached)
     # In a chain such as `1.2.3`, no point is a decimal point.
     follows_inner_point, precedes_inner_point = run.any(_previous(inner_point)), run.any(_next(inner_point))
     decimal_point = (inner_point & ~_previous(follows_inner_point)) | leading_point
     is_decimal = run.any(_previous(decimal_point)) & ~precedes_inner_point
 
     may_lead_group = (run.length <= 3) & ~is_decimal & ~follows_inner_point
-    joins_groups = has_role("thousands") & between_digits & _previous(may_lead_group) & _next(run.length == 3)
-    number = _Runs(digit, starts=run.starts & ~_previous(joins_groups))
-
-    exponent = torch.where(is_decimal, -number.ordinal, number.length - number.ordinal)
-    row = exponent.clamp(-decimal_places, integer_places - 1) + decimal_places + 1
-    return torch.where(digit, row, NOT_A_DIGIT)
+    joins_groups = thousands & between_digits & _previous(may_lead_group) & _next(run.length == 3)
+    number = _Runs(digits, starts=run.starts & ~_previous(joins_groups))
+    return torch.where(is_decimal, -number.digits_before - 1, number.length - number.digits_before - 1)
 
 
 class _Runs:
     """Groups of digit tokens, using only operations that export with dynamic shapes."""
 
-    def __init__(self, digit: Tensor, starts: Tensor) -> None:
+    def __init__(self, digits: Tensor, starts: Tensor) -> None:
         self.starts = starts
-        self._digit = digit
+        self._digit = digits > 0
         # A non-digit keeps the index of the group before it, and is masked out of every sum.
         self._index = (starts.long().cumsum(-1) - 1).clamp(min=0)
-        self.length = self._sum(digit.long())
-        digits_so_far = digit.long().cumsum(-1)
-        self.ordinal = digits_so_far - self._sum(digits_so_far * starts) + 1
+        self.length = self._sum(digits)
+        in_whole_text = digits.cumsum(-1) - digits
+        self.digits_before = in_whole_text - self._sum(in_whole_text * starts)
 
     def any(self, flags: Tensor) -> Tensor:
         return self._sum(flags.long()) > 0
@@ -112,10 +100,10 @@ class DigitPlaceEncoder:
     """
 
     config: Any
-    embed_tokens: Any
+    get_input_embeddings: Any
 
-    def __init__(self, config: Any) -> None:
-        super().__init__(config)  # type: ignore[call-arg]
+    def __init__(self, config: Any, **options: Any) -> None:
+        super().__init__(config, **options)  # type: ignore[call-arg]
         rows = 1 + config.decimal_places + config.integer_places
         self.digit_places = nn.Embedding(rows, config.hidden_size)
 
@@ -137,7 +125,7 @@ class DigitPlaceEncoder:
         if input_ids is not None and inputs_embeds is None:
             config = self.config
             places = place_ids(input_ids, config.place_tokens, config.integer_places, config.decimal_places)
-            inputs_embeds = self.embed_tokens(input_ids) + config.place_scale * self.digit_places(places)
+            inputs_embeds = self.get_input_embeddings()(input_ids) + config.place_scale * self.digit_places(places)
             input_ids = None
         return super().forward(  # type: ignore[misc]
             input_ids=input_ids, attention_mask=attention_mask, inputs_embeds=inputs_embeds, **kwargs

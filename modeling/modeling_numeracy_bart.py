@@ -5,14 +5,14 @@ from transformers.models.bart.modeling_bart import BartEncoder
 
 from .configuration_numeracy import NumeracyBartConfig
 from .digit_places import DigitPlaceEncoder
-from .seq2seq import NumeracySeq2Seq
+from .remote_code import NumeracyModel
 
 
 class NumeracyBartEncoder(DigitPlaceEncoder, BartEncoder):
     config: NumeracyBartConfig
 
 
-class NumeracyBart(NumeracySeq2Seq, BartForConditionalGeneration):
+class NumeracyBart(NumeracyModel, BartForConditionalGeneration):
     config: NumeracyBartConfig
 
     def __init__(self, config: NumeracyBartConfig) -> None:

@@ -5,14 +5,14 @@ from transformers.models.t5.modeling_t5 import T5Stack
 
 from .configuration_numeracy import NumeracyT5Config
 from .digit_places import DigitPlaceEncoder
-from .seq2seq import NumeracySeq2Seq
+from .remote_code import NumeracyModel
 
 
 class NumeracyT5Encoder(DigitPlaceEncoder, T5Stack):
     config: NumeracyT5Config
 
 
-class NumeracyT5(NumeracySeq2Seq, T5ForConditionalGeneration):
+class NumeracyT5(NumeracyModel, T5ForConditionalGeneration):
     config: NumeracyT5Config
 
     def __init__(self, config: NumeracyT5Config) -> None:

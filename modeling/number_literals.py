@@ -44,7 +44,7 @@ def read_literal(text: str, start: int, separators: Separators) -> tuple[Decimal
         return fraction
     if power := _POWER_OF_TEN.match(text, start):
         return _scaled(Decimal(1), power), power.end()
-    found = _decimal_pattern(separators).match(text, start)
+    found = decimal_pattern(separators).match(text, start)
     if found is None:
         return None
     integer, _, decimals = found[0].partition(separators.decimal)
@@ -54,7 +54,7 @@ def read_literal(text: str, start: int, separators: Separators) -> tuple[Decimal
 
 
 @cache
-def _decimal_pattern(separators: Separators) -> re.Pattern[str]:
+def decimal_pattern(separators: Separators) -> re.Pattern[str]:
     point = re.escape(separators.decimal)
     grouped = rf"[1-9]\d{{0,2}}(?:[{re.escape(separators.thousands)}]\d{{3}}(?!\d))+"
     # A chain such as the version `1.2.3` or the date `12.10.2020` has no decimals.

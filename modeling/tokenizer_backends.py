@@ -37,7 +37,7 @@ _NUMBER_MARKS = "|".join(
         r"(?<=10)\^[-+−]?[0-9]",
         r"(?<=10\^)[-+][0-9]",
         r"\$-?\.?[0-9]",
-        r"(?<![\p{L}\p{N}.)\]%])(?:[-+–]\$?\.?|\.)[0-9]",
+        r"(?<![\p{L}\p{N}.)\]%])(?:[-+–]\$?[.,]?|[.,])[0-9]",
     ]
 )
 
@@ -133,7 +133,7 @@ def _keep_numbers_in_one_word(spec: _Spec, stock: Tokenizer) -> None:
         {"type": "WordPiece", "prefix": prefix, "cleanup": False},
         {"type": "Fuse"},
         # The stock clean-up, except that it would glue `.5` to the word before it.
-        _replace(f"{_UNREACHABLE}| (?=[?!,]|\\.(?![0-9]))", ""),
+        _replace(f"{_UNREACHABLE}| (?=[?!]|[.,](?![0-9]))", ""),
     )
 
 

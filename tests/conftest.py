@@ -16,10 +16,10 @@ torch.set_num_threads(1)
 def stock_folders(tmp_path_factory):
     """Tiny random stock checkpoints. `flan` is a T5 with its own output head."""
     root = tmp_path_factory.mktemp("stock")
-    return {kind: save_tiny_checkpoint(kind, root / kind) for kind in ("bart", "t5", "flan", "bert")}
+    return {kind: save_tiny_checkpoint(kind, root / kind) for kind in ("bart", "t5", "flan", "bert", "roberta")}
 
 
-@pytest.fixture(params=["bart", "t5", "flan"])
+@pytest.fixture(params=["bart", "t5", "flan", "bert", "roberta"])
 def stock_folder(request, stock_folders):
     return stock_folders[request.param]
 

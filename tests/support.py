@@ -28,9 +28,9 @@ QUESTIONS = [
 
 
 def tiny_tokenizer(kind):
-    if kind == "bart":
+    if kind in ("bart", "roberta"):
         trained = ByteLevelBPETokenizer()
-        corpus = [" ".join([*WORDS, *NUMBER_PIECES, ".", "(."])] * 3
+        corpus = [" ".join([*WORDS, *NUMBER_PIECES, *(f".{piece}" for piece in NUMBER_PIECES), "(."])] * 3
         trained.train_from_iterator(
             corpus, special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"], show_progress=False
         )
@@ -60,11 +60,12 @@ def save_tiny_checkpoint(kind, folder):
         )
         model = transformers.BartForConditionalGeneration(config)
         model.generation_config.update(no_repeat_ngram_size=3, min_length=56, max_length=142, num_beams=4)
-    elif kind == "bert":
-        config = transformers.BertConfig(
-            vocab_size=len(tokenizer), hidden_size=16, num_hidden_layers=2, num_attention_heads=2, intermediate_size=32
+    elif kind in ("bert", "roberta"):
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+        config = transformers.AutoConfig.for_model(
+            kind, vocab_size=len(tokenizer), max_position_embeddings=514, initializer_range=0.1, **sizes
         )
-        model = transformers.BertForMaskedLM(config)
+        model = transformers.AutoModelForMaskedLM.from_config(config)
     else:
         config = transformers.T5Config(
             vocab_size=len(tokenizer) + 40,  # Spare rows, as the real ones have.
@@ -87,9 +88,16 @@ def randomize_places(model):
     return model
 
 
+def encode(tokenizer, text, **options):
+    """Inputs for any architecture, from one text or a list of them."""
+    if not tokenizer.is_for_reader:
+        return tokenizer(text, **options)
+    return tokenizer("how many" if isinstance(text, str) else ["how many"] * len(text), text, **options)
+
+
 def logits_of(model, tokenizer, text="What is 305 minus 17?", answer="288"):
     with torch.no_grad():
-        return model.eval()(**tokenizer(text, text_target=answer, return_tensors="pt")).logits
+        return model.eval()(**encode(tokenizer, text, text_target=answer, return_tensors="pt")).logits
 
 
 def write_csv(path, rows):

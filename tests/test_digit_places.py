@@ -9,27 +9,32 @@ from support import tiny_tokenizer
 from transformers import AutoTokenizer
 
 from numeracy import find_numbers
-from numeracy.modeling.digit_places import NOT_A_DIGIT, find_place_tokens, place_ids
+from numeracy.modeling.digit_places import NOT_A_DIGIT, place_ids
+from numeracy.modeling.token_roles import find_place_tokens
 from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 
 KINDS = [
     "t5",
     "bart",
-    *(pytest.param(n, marks=pytest.mark.pretrained) for n in ("google-t5/t5-small", "facebook/bart-base")),
+    "bert",
+    *(
+        pytest.param(n, marks=pytest.mark.pretrained)
+        for n in ("google-t5/t5-small", "facebook/bart-base", "google-bert/bert-base-uncased")
+    ),
 ]
 
 
 @cache
-def converted(kind, locale):
+def converted(kind, locale, number_format):
     tokenizer = NumeracyTokenizer.from_stock(
-        AutoTokenizer.from_pretrained(kind) if "/" in kind else tiny_tokenizer(kind)
+        AutoTokenizer.from_pretrained(kind) if "/" in kind else tiny_tokenizer(kind), number_format=number_format
     )
     return tokenizer, find_place_tokens(tokenizer, locale)
 
 
-def exponents(kind, text, locale="en", integer_places=30, decimal_places=30):
+def exponents(kind, text, locale="en", integer_places=30, decimal_places=30, number_format="character"):
     """The power of ten that the model gives each digit."""
-    tokenizer, place_tokens = converted(kind, locale)
+    tokenizer, place_tokens = converted(kind, locale, number_format)
     rows = place_ids(torch.tensor([tokenizer(text).input_ids]), place_tokens, integer_places, decimal_places)[0]
     return [row - decimal_places - 1 for row in rows.tolist() if row != NOT_A_DIGIT]
 
@@ -64,6 +69,21 @@ def test_a_superscript_is_not_a_digit_on_bart():
     assert exponents("bart", "area 12 m²") == [1, 0]
 
 
+@pytest.mark.parametrize("kind", ["t5", "bart", "bert"])
+@pytest.mark.parametrize(
+    ("number_format", "expected"),
+    [
+        ("digit_aware", [3, 2, 1, 0, -1, -2, 0]),
+        ("underscore", [3, 2, 1, 0, -1, -2, 0]),
+        ("left_padding", [6, 5, 4, 3, 2, 1, 0, -1, -2, 6, 5, 4, 3, 2, 1, 0]),
+        ("scientific", [0, -1, -2, -3, -4, -5, 0, 0, 0]),
+        ("subword", [3, 1, -1, 0]),  # 48, 13, 75 and 7, each with the place of its first digit.
+    ],
+)
+def test_places_in_the_other_formats(kind, number_format, expected):
+    assert exponents(kind, "the 4813.75 7", number_format=number_format) == expected
+
+
 def test_places_beyond_the_range_are_clamped():
     assert exponents("t5", "12345.6789", integer_places=3, decimal_places=2) == [2, 2, 2, 1, 0, -1, -2, -2, -2]
 
@@ -72,6 +92,8 @@ def test_places_beyond_the_range_are_clamped():
 @pytest.mark.parametrize(("locale", "point", "thousands"), [("en", ".", ","), ("de", ",", "."), ("fr", ",", " ")])
 @given(data=st.data())
 def test_places_agree_with_the_parser(kind, locale, point, thousands, data):
+    if "bert" in kind and locale == "fr":
+        thousands = ""  # WordPiece has no token for a space, so spaces cannot group digits there.
     text, _ = data.draw(sentences(written_numbers(point, thousands)))
     assert exponents(kind, text, locale) == parsed_exponents(text, locale, point)
 

@@ -5,11 +5,13 @@ import shutil
 
 import pytest
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model
-from support import logits_of, randomize_places, run_python, run_without_numeracy
+from peft import PeftModel
+from support import encode, logits_of, randomize_places, run_python, run_without_numeracy
 from transformers import AutoModelForSeq2SeqLM, DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTrainingArguments
 
 from numeracy import NumeracyError, retrofit
+from numeracy.modeling.number_formats import NUMBER_FORMATS
+from numeracy.training.fit import with_lora
 
 TEXTS = ["7", "12,345.678 tonnes"]
 
@@ -25,16 +27,11 @@ def train_steps(model, tokenizer, folder, rows=(("90.5 plus 3", "93.5"), ("4.5 t
     trainer = Seq2SeqTrainer(
         model=model,
         args=Seq2SeqTrainingArguments(str(folder), **settings),
-        train_dataset=[dict(tokenizer(text, text_target=answer)) for text, answer in rows],
+        train_dataset=[dict(encode(tokenizer, text, text_target=answer)) for text, answer in rows],
         data_collator=DataCollatorForSeq2Seq(tokenizer, model),
         processing_class=tokenizer,
     )
     return trainer.train()
-
-
-def with_lora(model):
-    settings = {"target_modules": "all-linear", "modules_to_save": ["digit_places"]}
-    return get_peft_model(model, LoraConfig(task_type="SEQ_2_SEQ_LM", **settings))
 
 
 def assert_gives_stock_logits(name):
@@ -43,8 +40,9 @@ def assert_gives_stock_logits(name):
     assert not model.get_encoder().digit_places.weight.any()
 
 
-def test_a_fresh_retrofit_gives_the_stock_logits(stock_folder):
-    assert_gives_stock_logits(stock_folder)
+@pytest.mark.parametrize("kind", ["bart", "t5", "flan"])
+def test_a_fresh_retrofit_gives_the_stock_logits(stock_folders, kind):
+    assert_gives_stock_logits(stock_folders[kind])
 
 
 @pytest.mark.pretrained
@@ -63,25 +61,29 @@ def test_padding_changes_nothing(retrofitted, side):
     if side == "left" and model.config.model_type == "numeracy-bart":
         # BART's positions are absolute, so left padding moves them in the stock model too.
         torch.nn.init.zeros_(model.get_encoder().embed_positions.weight)
-    batch = tokenizer(TEXTS, padding=True, padding_side=side, return_tensors="pt")
-    together = model(**batch, labels=tokenizer(["288"] * 2, return_tensors="pt").input_ids).logits
+    batch = encode(tokenizer, TEXTS, padding=True, padding_side=side, return_tensors="pt")
+    together = model(**batch, labels=tokenizer(text_target=["288"] * 2, return_tensors="pt").input_ids).logits
     for text, logits in zip(TEXTS, together, strict=True):
         torch.testing.assert_close(logits, logits_of(model, tokenizer, text)[0], atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("beams", [1, 3])
-def test_cached_generation_matches_uncached(retrofitted, beams):
-    model, tokenizer = retrofitted
-    inputs = tokenizer(["10450.25", "7"], padding=True, return_tensors="pt")
+@pytest.mark.parametrize("kind", ["bart", "t5", "flan", "bert"])
+def test_cached_generation_matches_uncached(stock_folders, kind, beams):
+    model, tokenizer = retrofit(stock_folders[kind])
+    randomize_places(model)
+    inputs = encode(tokenizer, ["10450.25", "7"], padding=True, return_tensors="pt")
     options = {"num_beams": beams, "max_new_tokens": 6, "output_logits": True, "return_dict_in_generate": True}
     cached, uncached = (model.generate(**inputs, use_cache=use, **options) for use in (True, False))
     assert torch.equal(cached.sequences, uncached.sequences)
     torch.testing.assert_close(cached.logits, uncached.logits, atol=1e-4, rtol=1e-4)
 
 
-def test_generation_sees_the_places(retrofitted):
-    model, tokenizer = retrofitted
-    inputs = tokenizer("What is 305 minus 17?", return_tensors="pt")
+@pytest.mark.parametrize("kind", ["bart", "t5", "flan", "bert"])
+def test_generation_sees_the_places(stock_folders, kind):
+    model, tokenizer = retrofit(stock_folders[kind])
+    randomize_places(model)
+    inputs = encode(tokenizer, "What is 305 minus 17?", return_tensors="pt")
     first = model.generate(**inputs, max_new_tokens=1, output_logits=True, return_dict_in_generate=True).logits[0]
     torch.testing.assert_close(first, logits_of(model, tokenizer)[:, 0], atol=1e-4, rtol=1e-4)
 
@@ -118,7 +120,7 @@ def test_tying_and_resizing_keep_the_output_head(retrofitted, tmp_path):
     model = type(model).from_pretrained(tmp_path)
     model.tie_weights()
     model.resize_token_embeddings(model.config.vocab_size + 3)
-    torch.testing.assert_close(logits_of(model, tokenizer)[..., :-3], expected)
+    torch.testing.assert_close(logits_of(model, tokenizer)[..., : expected.shape[-1]], expected)
 
 
 def test_embeddings_grow_when_there_are_no_spare_rows(stock_folders, tmp_path):
@@ -132,7 +134,7 @@ def test_embeddings_grow_when_there_are_no_spare_rows(stock_folders, tmp_path):
 
 def test_lora_trains_saves_reloads_and_merges(stock_folder, tmp_path):
     base, tokenizer = retrofit(stock_folder)
-    model = with_lora(base)
+    model = with_lora(base, rank=4)
     train_steps(model, tokenizer, tmp_path, max_steps=3, save_strategy="no")
     expected = logits_of(model, tokenizer)
     model.save_pretrained(tmp_path / "adapter")
@@ -149,14 +151,14 @@ def test_lora_trains_saves_reloads_and_merges(stock_folder, tmp_path):
 
 def test_saved_folders_load_where_numeracy_cannot_be_imported(stock_folders, tmp_path):
     expected = {}
-    for kind in ("bart", "t5", "flan"):
+    for kind in stock_folders:
         model, tokenizer = retrofit(stock_folders[kind])
         randomize_places(model).save_pretrained(tmp_path / kind)
         tokenizer.save_pretrained(tmp_path / kind)
         expected[kind] = logits_of(model, tokenizer)
         train_steps(model, tokenizer, tmp_path / f"{kind}-full")
         expected[f"{kind}-full/checkpoint-1"] = logits_of(model, tokenizer)
-        adapted = with_lora(retrofit(tmp_path / kind)[0])
+        adapted = with_lora(retrofit(tmp_path / kind)[0], rank=4)
         train_steps(adapted, tokenizer, tmp_path / f"{kind}-lora")
         expected[f"{kind}-lora/checkpoint-1"] = logits_of(adapted, tokenizer)
     torch.save(expected, tmp_path / "expected.pt")
@@ -167,7 +169,8 @@ from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
 def check(folder, expected):
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
-    inputs = tokenizer("What is 305 minus 17?", text_target="288", return_tensors="pt")
+    texts = ["how many"] * tokenizer.is_for_reader + ["What is 305 minus 17?"]
+    inputs = tokenizer(*texts, text_target="288", return_tensors="pt")
     for auto in (AutoModel, AutoModelForSeq2SeqLM):
         model = auto.from_pretrained(folder, trust_remote_code=True)
         torch.testing.assert_close(model(**inputs).logits, expected, msg=folder)
@@ -220,6 +223,23 @@ def test_a_checkpoint_keeps_its_locale_and_table(stock_folders, tmp_path):
         retrofit(tmp_path)
 
 
+@pytest.mark.parametrize("number_format", NUMBER_FORMATS)
+def test_every_format_trains_generates_and_reloads(stock_folder, number_format, tmp_path):
+    model, tokenizer = retrofit(stock_folder, number_format=number_format)
+    assert 0 < train_steps(model, tokenizer, tmp_path).training_loss < 1000
+    reloaded, tokenizer = retrofit(tmp_path / "checkpoint-1", number_format=number_format)
+    torch.testing.assert_close(logits_of(reloaded, tokenizer), logits_of(model, tokenizer))
+    assert (
+        len(
+            reloaded.generate(
+                **encode(tokenizer, [*TEXTS, "no numbers", "9" * 40], padding=True, return_tensors="pt"),
+                max_new_tokens=3,
+            )
+        )
+        == 4
+    )
+
+
 def test_the_plain_baseline_has_stock_tokens_and_no_table(stock_folder):
     model, tokenizer = retrofit(stock_folder, number_format="subword", digit_places=False)
     assert len(tokenizer.tokenize("in 2019")) < 5
@@ -231,7 +251,7 @@ def test_the_plain_baseline_has_stock_tokens_and_no_table(stock_folder):
     [
         ({"architecture": "bart"}, "does not fit"),
         ({"number_format": "roman"}, "Unknown number format 'roman'"),
-        ({"number_format": "subword"}, "one token per digit"),
+        ({"decoder": "regression"}, "can only write digits"),
         ({"locale": "xx"}, "Unknown locale"),
         ({"integer_places": 0}, "integer_places"),
     ],

@@ -66,8 +66,9 @@ def test_a_run_learns_and_its_record_matches_the_folder(run, stock_folder, quest
     assert torch.equal(before, after) == lora
 
 
-def test_the_cards_snippet_runs_without_numeracy(run, tmp_path):
-    run(tmp_path / "out", epochs=8)
+@pytest.mark.parametrize("kind", ["t5", "bert"])
+def test_the_cards_snippet_runs_without_numeracy(run, stock_folders, tmp_path, kind):
+    run(tmp_path / "out", model=stock_folders[kind], epochs=8)
     card = ModelCard.load(tmp_path / "out/README.md")
     assert card.data.library_name == "transformers"
     snippet = re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1]

@@ -8,20 +8,19 @@ from typing import Any
 import torch
 from peft import LoraConfig, get_peft_model
 from transformers import (
-    DataCollatorForSeq2Seq,
     EarlyStoppingCallback,
     Seq2SeqTrainingArguments,
     TrainerCallback,
     set_seed,
 )
 
-from numeracy.evaluation.encoding import encode_inputs, encode_targets
-from numeracy.evaluation.evaluate import report_cuts
 from numeracy.evaluation.metrics import point_scores, score_row
 from numeracy.evaluation.predict import Decoding, predict
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
+from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
+from numeracy.training.features import Collator, Features
 from numeracy.training.recipe import Recipe
 from numeracy.training.run_data import RunData
 from numeracy.training.run_folder import RunFolder
@@ -29,24 +28,9 @@ from numeracy.training.trainer import RecipeTrainer
 
 _logger = logging.getLogger(__name__)
 
-Features = list[dict[str, list[int]]]
-
 
 def decoding_of(recipe: Recipe) -> Decoding:
     return Decoding(recipe.max_input_tokens, recipe.max_target_tokens, recipe.beams, recipe.eval_batch_size)
-
-
-def to_features(
-    tokenizer: Tokenizer, examples: Sequence[Example], recipe: Recipe, split: str
-) -> tuple[Features, dict[str, int]]:
-    """The rows as token ids, and how many of them were cut."""
-    inputs = encode_inputs(tokenizer, examples, recipe.max_input_tokens)
-    targets = encode_targets(tokenizer, examples, recipe.max_target_tokens)
-    cut_inputs, cut_targets = (sum(row.truncated for row in rows) for rows in (inputs, targets))
-    report_cuts(split, cut_inputs, len(examples), "inputs lost the end of their context", "max_input_tokens")
-    report_cuts(split, cut_targets, len(examples), "targets lost their end", "max_target_tokens")
-    features = [{"input_ids": row.ids, "labels": target.ids} for row, target in zip(inputs, targets, strict=True)]
-    return features, {"truncated_inputs": cut_inputs, "truncated_targets": cut_targets}
 
 
 def check_selection_metric(recipe: Recipe, validation: Sequence[Example], locale: str) -> None:
@@ -67,7 +51,7 @@ def fit(
     set_seed(recipe.seed)
     locale = model.config.locale
     if recipe.lora:
-        model = _with_lora(model, recipe.lora_rank)
+        model = with_lora(model, recipe.lora_rank)
 
     def score_answers() -> dict[str, float]:
         predictions = predict(model, tokenizer, data.validation, decoding_of(recipe), label="Validating")
@@ -88,7 +72,7 @@ def fit(
         train_dataset=features[0],
         eval_dataset=features[1],
         # Fewer distinct shapes, since the CPU's bfloat16 kernels are compiled for each one.
-        data_collator=DataCollatorForSeq2Seq(tokenizer, pad_to_multiple_of=4),
+        data_collator=Collator(tokenizer, pad_to_multiple_of=4),
         processing_class=tokenizer,
         callbacks=callbacks,
         score_answers=None if recipe.select_by == "loss" else score_answers,
@@ -101,18 +85,20 @@ def fit(
         else:
             trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
 
-    # Unwrapped, so that the final scores are in float32, like those of anyone who loads the folder.
-    model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     model = model.merge_and_unload() if recipe.lora else model
     model.config.use_cache = True  # Trainer turns it off.
     return model.eval(), _account(trainer.state, "bfloat16" if arguments.bf16 else "float32")
 
 
-def _with_lora(model: Model, rank: int) -> Model:
-    # The place table is new, so it has to train whole. Left out, it would silently stay zero.
-    whole = ["digit_places"] if model.config.digit_places else None
+def with_lora(model: Model, rank: int) -> Model:
+    # What is new has to train whole. Left out, the place table would silently stay zero, and the heads random.
+    whole = ["digit_places"] if model.config.digit_places else []
+    adapted = "all-linear"
+    if BY_MODEL_TYPE[model.config.model_type].is_reader:
+        whole += [name for name, _ in model.named_children() if name not in (model.base_model_prefix, "cls")]
+        adapted = rf"{model.base_model_prefix}\.encoder\..*\.(query|key|value|dense)"
     config = LoraConfig(
-        task_type="SEQ_2_SEQ_LM", r=rank, lora_alpha=2 * rank, target_modules="all-linear", modules_to_save=whole
+        task_type="SEQ_2_SEQ_LM", r=rank, lora_alpha=2 * rank, target_modules=adapted, modules_to_save=whole or None
     )
     return get_peft_model(model, config)
 

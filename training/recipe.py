@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
+from numeracy.files.hub_access import shareable_name
 from numeracy.files.text_files import read_text
 from numeracy.modeling.errors import NumeracyError, check_format_version, suggest
 
@@ -16,7 +17,9 @@ FORMAT_VERSION = 1
 BUDGETS = ("cpu", "paper")
 
 _Location = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)]
-_Names = Annotated[list[str], BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)]
+_Names = Annotated[
+    list[str], BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
+]
 
 
 class Recipe(BaseModel):
@@ -31,14 +34,19 @@ class Recipe(BaseModel):
     integer_places: PositiveInt | None = None
     decimal_places: PositiveInt | None = None
     locale: str | None = None
+    decoder: str | None = None
+    small_width: int = Field(default=128, ge=32, multiple_of=32)
+    small_layers: PositiveInt = 3
 
     data: _Location
     data_config: str | None = None
+    data_rows: PositiveInt | None = None
     columns: dict[str, str] = {}
     train_split: str = "train"
     validation_split: str | None = "validation"
     validation_fraction: float = Field(default=0.1, gt=0, lt=1)
     test_splits: _Names | None = None
+    test_configs: _Names = []
     train_rows: PositiveInt | None = None
     validation_rows: PositiveInt | None = None
     test_rows: PositiveInt | None = None
@@ -57,6 +65,9 @@ class Recipe(BaseModel):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     lora: bool = False
     lora_rank: PositiveInt = 16
+    position_shift: bool = False
+    masked_lm_weight: float = Field(default=0, ge=0)
+    masked_lm_text: _Location | None = None
 
     eval_steps: PositiveInt | None = None
     select_by: Literal["loss", "exact_match", "mae", "median_relative_error", "drop_f1"] = "loss"
@@ -104,6 +115,20 @@ def load_recipe(recipe: str | os.PathLike[str], budget: str, overrides: Mapping[
         if problem["type"] == "missing":
             raise NumeracyError(f"The recipe {name} does not say which {key} to use. Add --set {key}=...") from error
         raise NumeracyError(f"The setting {key} cannot be {problem['input']!r}. {problem['msg']}.") from error
+
+
+def describe(recipe: Recipe) -> dict[str, Any]:
+    """The settings for a record. Records get published, so files lose their paths. Fingerprints identify the data."""
+    locations = {key: getattr(recipe, key) for key in ("model", "data", "masked_lm_text")}
+    return recipe.model_dump() | {key: shareable_name(name) for key, name in locations.items() if name}
+
+
+def first_difference(saved: Mapping[str, Any] | None, wanted: Mapping[str, Any]) -> str | None:
+    """How a record's settings differ from those wanted. A setting newer than the record had its default there."""
+    for key, field in Recipe.model_fields.items():
+        if (value := (saved or {}).get(key, None if field.is_required() else field.default)) != wanted[key]:
+            return f"{key}={value!r} instead of {wanted[key]!r}"
+    return None
 
 
 def _check_keys(settings: Mapping[Any, Any]) -> None:

@@ -33,7 +33,7 @@ class RunData:
 
 
 def load_run_data(recipe: Recipe, locale: str) -> RunData:
-    data = open_data(recipe.data, config=recipe.data_config, columns=recipe.columns)
+    data = open_data(recipe.data, config=recipe.data_config, columns=recipe.columns, rows=recipe.data_rows)
 
     def examples(split: str) -> list[Example]:
         return data.examples(split, locale, locale_was_chosen=recipe.locale is not None)
@@ -54,6 +54,11 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
     if train_split in (validation_name, *test_names):
         raise NumeracyError(f"The split {train_split!r} would be both trained on and scored. Choose another for one.")
     tests = {split: subsample(examples(split), recipe.test_rows, _SCORING_SEED) for split in test_names}
+
+    for config in recipe.test_configs:
+        extra = open_data(recipe.data, config=config, columns=recipe.columns)
+        rows = extra.examples("test", locale, locale_was_chosen=recipe.locale is not None)
+        tests[config] = subsample(rows, recipe.test_rows, _SCORING_SEED)
 
     train = subsample(train, recipe.train_rows, recipe.seed)
     trained_on = {example.passage for example in train}

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from numeracy.files.atomic import write_json
 from numeracy.files.records import Record, read_record, write_record
 from numeracy.modeling.errors import NumeracyError
+from numeracy.training.recipe import first_difference
 
 
 class RunFolder:
@@ -36,13 +37,11 @@ class RunFolder:
             if any(entry not in ours for entry in self.path.rglob("*")):
                 raise NumeracyError(f"{self.path} already holds other files. Pass an empty or new folder as --out.")
             return None
-        # Settings that a later release adds are absent from an earlier run, and are not a difference.
-        for key, value in saved.get("recipe", {"recipe": "none"}).items():
-            if recipe.get(key) != value:
-                raise NumeracyError(
-                    f"{self.path} holds another run, with {key}={value!r} instead of {recipe.get(key)!r}. "
-                    "Pass a new --out, or repeat that run's settings to resume it."
-                )
+        if difference := first_difference(saved.get("recipe"), recipe):
+            raise NumeracyError(
+                f"{self.path} holds another run, with {difference}. "
+                "Pass a new --out, or repeat that run's settings to resume it."
+            )
         return saved
 
     @contextmanager

@@ -7,21 +7,29 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from numeracy.evaluation.encoding import check_length_limit, encode_inputs
+from numeracy.evaluation.encoding import encode_inputs
 from numeracy.evaluation.evaluate import SplitScores, score_splits
 from numeracy.evaluation.predict import best_device
 from numeracy.files.atomic import replacing_folder, write_text
-from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, quiet_transformers, read_config
-from numeracy.files.hub_access import is_hub_id, shareable_name
+from numeracy.files.checkpoints import (
+    Model,
+    Tokenizer,
+    load_checkpoint,
+    load_for_training,
+    quiet_transformers,
+    read_config,
+)
+from numeracy.files.hub_access import is_hub_id
 from numeracy.files.records import Record, hardware, library_versions, write_record
-from numeracy.files.retrofit import retrofit
 from numeracy.model_cards.cards import model_card
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
-from numeracy.training.fit import check_selection_metric, decoding_of, fit, to_features
-from numeracy.training.recipe import Recipe, load_recipe
+from numeracy.training.features import to_features, with_masked_lm_text
+from numeracy.training.fit import check_selection_metric, decoding_of, fit
+from numeracy.training.recipe import Recipe, describe, load_recipe
 from numeracy.training.run_data import RunData, load_run_data
 from numeracy.training.run_folder import RunFolder
+from numeracy.training.starting_model import SMALL_BACKBONES, starting_model
 
 _logger = logging.getLogger(__name__)
 
@@ -42,13 +50,12 @@ def train(
     started = time.monotonic()
     settings = load_recipe(recipe, budget, overrides)
     folder = RunFolder(Path(out).resolve())
-    # Records get published, so they name files without their paths. Fingerprints identify the data.
-    described = settings.model_dump() | {key: shareable_name(getattr(settings, key)) for key in ("model", "data")}
+    described = describe(settings)
     earlier = folder.earlier_run(described)
 
     # Everything that bad input can upset happens before the first write.
     start_from = folder.path if folder.record.exists() else folder.base if folder.base.exists() else settings.model
-    locale = settings.locale or read_config(start_from).get("locale", "en")
+    locale = settings.locale or ("en" if start_from in SMALL_BACKBONES else read_config(start_from).get("locale", "en"))
     data = load_run_data(settings, locale)
     data_description = data.describe()
     if earlier is not None and earlier["data"]["splits"] != data_description["splits"]:
@@ -58,9 +65,10 @@ def train(
         folder.remove_checkpoints()
         return earlier
     check_selection_metric(settings, data.validation, locale)
-    model, tokenizer = load_checkpoint(folder.base) if folder.base.exists() else _starting_model(settings)
-    train_features, cuts = to_features(tokenizer, data.train, settings, "train")
-    validation_features, _ = to_features(tokenizer, data.validation, settings, data.validation_name)
+    model, tokenizer = load_checkpoint(folder.base) if folder.base.exists() else starting_model(settings, data.train)
+    train_features, cuts = to_features(model, tokenizer, data.train, settings, "train")
+    train_features = with_masked_lm_text(train_features, tokenizer, data.train, settings)
+    validation_features, _ = to_features(model, tokenizer, data.validation, settings, data.validation_name)
     for examples in data.scored.values():
         encode_inputs(tokenizer, examples, settings.max_input_tokens)  # Refuses an overlong question now.
 
@@ -85,20 +93,19 @@ def train(
         if not folder.base.exists():
             with replacing_folder(folder.base) as draft:
                 _save(model, tokenizer, draft)
-        # From the saved copy, so that an adapter names a base with the place table, and resuming needs no network.
-        model, tokenizer = load_checkpoint(folder.base)
-        model.to(best_device())
         if settings.score_before and progress["metrics_before"] is None:
             _logger.info("Scoring before training.")
-            progress["metrics_before"] = _score(model, tokenizer, data, settings)
+            progress["metrics_before"] = _score(folder.base, data, settings)
             save_progress()
 
+        # From the saved copy, so that an adapter names a base with the place table, and resuming needs no network.
+        model, tokenizer = load_for_training(folder.base)
         _logger.info("Training on %d rows, validating on %d.", len(data.train), len(data.validation))
         features = train_features, validation_features
         model, account = fit(model, tokenizer, features, data, settings, folder, on_save=save_progress)
         _save(model, tokenizer, folder.path)
         _logger.info("Scoring the weights of step %d.", account["best_step"])
-        metrics = _score(model, tokenizer, data, settings)
+        metrics = _score(folder.path, data, settings)
         save_progress()
         record = progress | {
             "training": account | cuts,
@@ -113,30 +120,12 @@ def train(
     return record
 
 
-def _starting_model(recipe: Recipe) -> tuple[Model, Tokenizer]:
-    model, tokenizer = retrofit(
-        recipe.model,
-        architecture=recipe.architecture,
-        number_format=recipe.number_format,
-        digit_places=recipe.digit_places,
-        locale=recipe.locale,
-        integer_places=recipe.integer_places,
-        decimal_places=recipe.decimal_places,
-    )
-    for setting in ("max_input_tokens", "max_target_tokens"):
-        check_length_limit(model, setting, getattr(recipe, setting))
-        setattr(model.config, setting, getattr(recipe, setting))
-    model.generation_config.max_new_tokens = recipe.max_target_tokens
-    if recipe.dropout is not None:  # Takes effect when the saved copy is loaded.
-        model.config.update(dict.fromkeys(BY_MODEL_TYPE[model.config.model_type].dropout_settings, recipe.dropout))
-    return model, tokenizer
-
-
 def _describe_model(model: Model, recipe: Recipe) -> dict[str, Any]:
     return {
         **{key: getattr(model.config, key) for key in ("model_type", "number_format", "digit_places", "locale")},
         "parameters": model.num_parameters(),
-        "base_is_on_hub": is_hub_id(recipe.model),
+        "base_is_on_hub": is_hub_id(recipe.model) and recipe.model not in SMALL_BACKBONES,
+        "reads_pairs": BY_MODEL_TYPE[model.config.model_type].is_reader,
     }
 
 
@@ -146,5 +135,7 @@ def _save(model: Model, tokenizer: Tokenizer, folder: Path) -> None:
         tokenizer.save_pretrained(folder)
 
 
-def _score(model: Model, tokenizer: Tokenizer, data: RunData, recipe: Recipe) -> SplitScores:
-    return score_splits(model, tokenizer, data.scored, decoding_of(recipe), model.config.locale)[0]
+def _score(checkpoint: Path, data: RunData, recipe: Recipe) -> SplitScores:
+    """From the files, so that the record has the scores that anyone who loads them gets."""
+    model, tokenizer = load_checkpoint(checkpoint)
+    return score_splits(model.to(best_device()), tokenizer, data.scored, decoding_of(recipe), model.config.locale)[0]

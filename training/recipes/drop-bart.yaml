@@ -12,7 +12,7 @@ budgets:
     train_rows: 2000
     validation_rows: 200
     test_rows: 300
-    epochs: 3
+    epochs: 2
     learning_rate: 5.0e-5
     dropout: 0
     patience: 1

@@ -12,7 +12,8 @@ budgets:
     test_rows: 300
     epochs: 1
     batch_size: 8
-    learning_rate: 1.0e-3
+    learning_rate: 7.0e-4
+    beams: 4  # While the model is unsure of a digit, greedy decoding ends numbers too soon.
     dropout: 0  # One pass cannot overfit, and dropout takes a third of a CPU's time.
     eval_steps: 100
   paper:

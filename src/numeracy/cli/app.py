@@ -9,8 +9,8 @@ import typer
 
 from numeracy._version import __version__
 from numeracy.cli import output
-from numeracy.cli.allocator import reuse_freed_memory
 from numeracy.modeling.errors import NumeracyError
+from numeracy.training.allocator import reuse_freed_memory
 
 app = typer.Typer(
     help="Make Hugging Face models good with numbers, and measure whether they are.",
@@ -31,12 +31,23 @@ Columns = Annotated[
 Locale = Annotated[
     str | None, typer.Option(help="How the data writes numbers, such as de for 1.234,5. Default: the model's, or en.")
 ]
+Budget = Annotated[str, typer.Option(help="cpu, or paper for the papers' backbones and settings.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a recipe setting. Repeatable.")
+]
 
 
 def _pairs(flag: str, items: list[str] | None) -> dict[str, str]:
     if bad := next((item for item in items or [] if "=" not in item), None):
         raise NumeracyError(f"{flag} {bad} has no equals sign. Write it as {flag} {bad}=VALUE.")
     return {key.strip(): value for key, _, value in (item.partition("=") for item in items or [])}
+
+
+def _overrides(settings: list[str] | None) -> dict[str, Any]:
+    pairs = _pairs("--set", settings)
+    if flag := next((key for key in ("recipe", "out", "budget") if key in pairs), None):
+        raise NumeracyError(f"{flag} is not a recipe setting. See --help for how to pass it.")
+    return {key: None if value == "null" else value for key, value in pairs.items()}
 
 
 def _print_version(wanted: bool) -> None:
@@ -56,12 +67,15 @@ def _options(
 
 @app.command()
 def data(
-    name: Annotated[str, typer.Argument(help="contextual-bias-qa or drop.")],
+    name: Annotated[str, typer.Argument(help="contextual-bias-qa, drop, genbert-numeric or genbert-textual.")],
     out: Annotated[Path, typer.Option(help="The folder to write.")],
     path: Annotated[
         Path | None, typer.Option(help="The publisher's files: DROP's zip, JSON or folder, or a DoQ file.")
     ] = None,
     seed: Annotated[int, typer.Option(help="Seeds a generated dataset.")] = 0,
+    rows: Annotated[
+        int | None, typer.Option(min=1, help="Training rows of a genbert dataset. Default: 100,000.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Write a dataset repository that load_dataset opens."""
@@ -69,7 +83,7 @@ def data(
     from numeracy.dataset_scripts.repository import check_destination, write_repository
 
     check_destination(out, name)
-    manifest = write_repository(build_dataset(name, path, seed), out)
+    manifest = write_repository(build_dataset(name, path, seed, rows), out)
     if json:
         output.print_json(manifest)
         return
@@ -80,22 +94,16 @@ def data(
 
 @app.command()
 def train(
-    recipe: Annotated[str, typer.Argument(help="A YAML file, or quickstart, finetune, drop-t5 or drop-bart.")],
+    recipe: Annotated[str, typer.Argument(help="A YAML file, or a built-in name such as quickstart or finetune.")],
     out: Annotated[Path, typer.Option(help="The model folder. Run again with the same one to resume.")],
-    budget: Annotated[str, typer.Option(help="cpu, or paper for the papers' backbones and settings.")] = "cpu",
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a recipe setting. Repeatable.")
-    ] = None,
+    budget: Budget = "cpu",
+    settings: Settings = None,
     columns: Columns = None,
     locale: Locale = None,
     json: Json = False,
 ) -> None:
     """Train and score a model, and leave a folder that loads anywhere."""
-    overrides: dict[str, Any] = {
-        key: None if value == "null" else value for key, value in _pairs("--set", settings).items()
-    }
-    if flag := next((key for key in ("recipe", "out", "budget") if key in overrides), None):
-        raise NumeracyError(f"{flag} is not a recipe setting. See numeracy train --help for how to pass it.")
+    overrides = _overrides(settings)
     overrides |= {f"columns.{role}": name for role, name in _pairs("--column", columns).items()}
     if locale is not None:
         overrides["locale"] = locale
@@ -127,7 +135,7 @@ def evaluate(
     predictions: Annotated[Path | None, typer.Option(help="Save every row's prediction, as .jsonl or .csv.")] = None,
     max_input_tokens: Annotated[int | None, typer.Option(help="Default: as trained, or 512.")] = None,
     max_target_tokens: Annotated[int | None, typer.Option(help="Default: as trained, or 64.")] = None,
-    beams: Annotated[int, typer.Option(help="Beams in the search.")] = 1,
+    beams: Annotated[int | None, typer.Option(help="Default: as trained, or 1.")] = None,
     batch_size: Annotated[int, typer.Option(help="Rows in each call to the model.")] = 32,
     trust_remote_code: Annotated[
         bool, typer.Option("--trust-remote-code", help="Let another library's checkpoint run its own code.")
@@ -158,6 +166,36 @@ def evaluate(
         return
     output.print_scores(scores)
     output.print_scores_by_type(scores)
+
+
+@app.command()
+def reproduce(
+    study: Annotated[str, typer.Argument(help="contextual-bias.")],
+    out: Annotated[Path | None, typer.Option(help="For records, tables and plots. Default: results/STUDY.")] = None,
+    models: Annotated[Path | None, typer.Option(help="For the trained models. Default: runs/STUDY.")] = None,
+    budget: Budget = "cpu",
+    settings: Settings = None,
+    only: Annotated[
+        list[str] | None, typer.Option(help="Train only the arms that match, such as 'genbert-*'. Repeatable.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=1, help="How many runs to train at once.")] = 1,
+    json: Json = False,
+) -> None:
+    """Run a grid of recipes, skipping finished runs, and write its tables and plots."""
+    from numeracy.training.study import finished_records, load_study, run_study, runs_of
+    from numeracy.training.study_report import by_arm, write_report
+
+    plan = load_study(study)
+    runs = list(runs_of(plan, _overrides(settings)))
+    name = study if budget == "cpu" else f"{study}-{budget}"
+    out = out or Path("results", name)
+    run_study(runs, out, models or Path("runs", name), budget, only or [], jobs)
+    records = finished_records(runs, out, budget)
+    written = [str(path) for path in write_report(plan, by_arm(runs, records), out)]
+    if json:
+        output.print_json({"runs": {name: record["metrics"] for name, record in records.items()}, "files": written})
+    else:
+        print(f"{len(records)} of {len(runs)} runs are finished. Wrote {' and '.join(written)}.")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Turns examples into token ids, the same way for training and for scoring."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from numeracy.files.checkpoints import Model, Tokenizer
@@ -19,52 +19,102 @@ class Encoded(NamedTuple):
     truncated: bool
 
 
+class Aligned(NamedTuple):
+    """Token ids, with where each one comes from."""
+
+    ids: list[int]
+    truncated: bool
+    texts: tuple[str, ...]
+    # For each token: the index of its text, and its start and end there. None for a special token.
+    origins: list[tuple[int, int, int] | None]
+
+    def text_between(self, first: int, last: int) -> str:
+        """The original spelling of a span of tokens, whatever the number format has made of it."""
+        inside = [origin for origin in self.origins[first : last + 1] if origin]
+        return self.texts[inside[0][0]][inside[0][1] : inside[-1][2]] if inside else ""
+
+
+def _reads_pairs(tokenizer: Tokenizer) -> bool:
+    return bool(getattr(tokenizer, "is_for_reader", False))
+
+
 def _question_part(example: Example) -> str:
     # T5's own reading-comprehension prompt. The question comes first, so cutting the end spares it.
     return "" if example.question is None else f"question: {example.question} context: "
 
 
-def input_text(example: Example) -> str:
-    return (_question_part(example) + example.context).rstrip()
+def token_limit(model: Model) -> int | None:
+    """How many tokens the model has positions for. RoBERTa's first positions are taken by padding."""
+    positions: int | None = getattr(model.config, "max_position_embeddings", None)
+    if positions is not None and model.config.model_type == "numeracy-numnet":
+        positions -= model.config.pad_token_id + 1
+    return positions
 
 
 def check_length_limit(model: Model, setting: str, limit: int) -> None:
-    positions = getattr(model.config, "max_position_embeddings", None)
-    if positions is not None and limit > positions:
+    if (positions := token_limit(model)) is not None and limit > positions:
         raise NumeracyError(f"{setting} is {limit}, but the model has {positions} positions. Set it to at most that.")
 
 
-def encode_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> list[Encoded]:
+def align_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> Iterator[Aligned]:
     """An input over `limit` tokens loses the end of its context, and never any of its question."""
-    encoded = _encode(tokenizer, [input_text(example) for example in examples], limit)
-    for example, (_, kept) in zip(examples, encoded, strict=True):
-        if kept is not None and kept < len(_question_part(example)):
+    is_pair = _reads_pairs(tokenizer)
+    texts = [
+        (example.question or "", example.context)
+        if is_pair
+        else ((_question_part(example) + example.context).rstrip(),)
+        for example in examples
+    ]
+    for example, whole in zip(examples, _align(tokenizer, texts, as_target=False), strict=True):
+        row, first_lost = _truncate(whole, limit)
+        if first_lost and first_lost[:2] < ((1, 0) if is_pair else (0, len(_question_part(example)))):
             raise NumeracyError(
                 f"The question of row {example.id} alone fills the {limit} input tokens. "
                 "Raise max_input_tokens, or shorten it."
             )
-    return [Encoded(ids, kept is not None) for ids, kept in encoded]
+        yield row
+
+
+def encode_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> list[Encoded]:
+    return [Encoded(row.ids, row.truncated) for row in align_inputs(tokenizer, examples, limit)]
 
 
 def encode_targets(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> list[Encoded]:
-    return [Encoded(ids, kept is not None) for ids, kept in _encode(tokenizer, [e.answer for e in examples], limit)]
+    rows = _align(tokenizer, [(example.answer,) for example in examples], as_target=True)
+    return [Encoded(*_truncate(row, limit)[0][:2]) for row in rows]
 
 
-def _encode(tokenizer: Tokenizer, texts: list[str], limit: int) -> list[tuple[list[int], int | None]]:
-    """Each text's ids and, if it was cut, how many of its characters remain."""
-    results: list[tuple[list[int], int | None]] = []
+def _align(tokenizer: Tokenizer, texts: Sequence[tuple[str, ...]], *, as_target: bool) -> Iterator[Aligned]:
+    names = ("text_target",) if as_target else ("text", "text_pair")
     for start in range(0, len(texts), _BATCH):
-        batch = tokenizer(texts[start : start + _BATCH], verbose=False)
-        for index, ids in enumerate(batch["input_ids"]):
-            if len(ids) <= limit:
-                results.append((ids, None))
-                continue
-            text, encoding = texts[start + index], batch.encodings[index]
-            offsets = encoding.offsets
-            end_of_text = len(ids) - encoding.special_tokens_mask[::-1].index(0)
-            cut = max(limit - (len(ids) - end_of_text), 0)
-            # Half a number is a different number, so it goes whole.
-            while cut > 0 and _INSIDE_NUMBER.match(text, offsets[cut][0]):
-                cut -= 1
-            results.append((ids[:cut] + ids[end_of_text:], offsets[cut][0]))
-    return results
+        chunk = texts[start : start + _BATCH]
+        columns = dict(zip(names, map(list, zip(*chunk, strict=True)), strict=False))
+        batch = tokenizer(**columns, return_offsets_mapping=True, return_special_tokens_mask=True, verbose=False)
+        fields = (batch[name] for name in ("input_ids", "offset_mapping", "special_tokens_mask"))
+        for row_texts, ids, offsets, special in zip(chunk, *fields, strict=True):
+            second_from = special.index(1, 1) if len(row_texts) == 2 else len(ids)
+            origins = [
+                None if is_special else (int(index > second_from), span[0], span[1])
+                for index, (span, is_special) in enumerate(zip(offsets, special, strict=True))
+            ]
+            yield Aligned(ids, False, row_texts, origins)
+
+
+def _truncate(row: Aligned, limit: int) -> tuple[Aligned, tuple[int, int, int] | None]:
+    """The row without its last tokens of text, and the origin of the first token that it lost."""
+    if len(row.ids) <= limit:
+        return row, None
+    tokens = [(index, origin) for index, origin in enumerate(row.origins) if origin]
+    kept = max(len(tokens) - (len(row.ids) - limit), 0)
+
+    def splits_number(at: int) -> bool:
+        source, start, _ = origin = tokens[at][1]
+        # In a format that rewrites numbers, all of a number's tokens have one origin.
+        return origin == tokens[at - 1][1] or _INSIDE_NUMBER.match(row.texts[source], start) is not None
+
+    while kept and splits_number(kept):  # Half a number is a different number, so it goes whole.
+        kept -= 1
+    lost = {index for index, _ in tokens[kept:]}
+    remaining = [index for index in range(len(row.ids)) if index not in lost]
+    cut = Aligned([row.ids[i] for i in remaining], True, row.texts, [row.origins[i] for i in remaining])
+    return cut, tokens[kept][1]

@@ -9,7 +9,7 @@ from typing import Any
 from numeracy.dataset_scripts.sources import WHOLE_FILE, Data, open_data
 from numeracy.dataset_scripts.splits import VALIDATION_FRACTION, hold_out, subsample
 from numeracy.evaluation import prediction_files
-from numeracy.evaluation.encoding import MAX_INPUT_TOKENS, MAX_TARGET_TOKENS
+from numeracy.evaluation.encoding import MAX_INPUT_TOKENS, MAX_TARGET_TOKENS, token_limit
 from numeracy.evaluation.metrics import score_row, summarize
 from numeracy.evaluation.predict import Decoding, best_device, predict
 from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, read_config
@@ -34,7 +34,7 @@ def evaluate(
     predictions: str | os.PathLike[str] | None = None,
     max_input_tokens: int | None = None,
     max_target_tokens: int | None = None,
-    beams: int = 1,
+    beams: int | None = None,
     batch_size: int = 32,
     trust_remote_code: bool = False,
 ) -> SplitScores:
@@ -54,7 +54,7 @@ def evaluate(
         max_input_tokens: Longer inputs lose the end of their context, and are counted. By default the
             limit that the checkpoint was trained with, or 512.
         max_target_tokens: Longer outputs are stopped, and counted. By default as trained, or 64.
-        beams: Beams in the search. One is greedy.
+        beams: Beams in the search. By default as trained, or 1, which is greedy.
         batch_size: Rows in each call to the model.
         trust_remote_code: Whether another library's checkpoint may run its own code.
     """
@@ -86,11 +86,11 @@ def evaluate(
     else:
         network, tokenizer = load_checkpoint(model, trust_remote_code=trust_remote_code)
         network.to(best_device())
-    positions = saved.get("max_position_embeddings", MAX_INPUT_TOKENS)
+    positions = token_limit(network) or MAX_INPUT_TOKENS
     decoding = Decoding(
         max_input_tokens or saved.get("max_input_tokens") or min(MAX_INPUT_TOKENS, positions),
         max_target_tokens or saved.get("max_target_tokens") or min(MAX_TARGET_TOKENS, positions),
-        beams,
+        beams or (saved.get("max_target_tokens") and network.generation_config.num_beams) or 1,
         batch_size,
     )
     scores, rows = score_splits(network, tokenizer, splits, decoding, locale)

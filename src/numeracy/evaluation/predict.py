@@ -6,7 +6,13 @@ from typing import NamedTuple
 import torch
 from tqdm.auto import tqdm
 
-from numeracy.evaluation.encoding import MAX_INPUT_TOKENS, MAX_TARGET_TOKENS, check_length_limit, encode_inputs
+from numeracy.evaluation.encoding import (
+    MAX_INPUT_TOKENS,
+    MAX_TARGET_TOKENS,
+    align_inputs,
+    check_length_limit,
+    encode_inputs,
+)
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
 
@@ -38,6 +44,7 @@ def predict(
     # Like lengths pad less. The longest go first, so that running out of memory shows at once.
     order = sorted(range(len(inputs)), key=lambda index: -len(inputs[index].ids))
     predictions: dict[int, Prediction] = {}
+    end_token = tokenizer.sep_token_id if tokenizer.eos_token_id is None else tokenizer.eos_token_id
     was_training = model.training
     model.eval()
     try:
@@ -45,21 +52,29 @@ def predict(
             for start in range(0, len(order), decoding.batch_size):
                 batch = order[start : start + decoding.batch_size]
                 outputs = _generate(model, tokenizer, [inputs[index].ids for index in batch], decoding)
-                for index, output in zip(batch, outputs, strict=True):
-                    text = tokenizer.decode(output, skip_special_tokens=True).strip()
+                for index, (output, span) in zip(batch, outputs, strict=True):
+                    if span is None:
+                        text = tokenizer.decode(output, skip_special_tokens=True)
+                    else:
+                        text = next(align_inputs(tokenizer, [examples[index]], decoding.max_input_tokens)).text_between(
+                            *span
+                        )
                     # The first token only starts the decoder, and BART uses its end token for that.
-                    unfinished = tokenizer.eos_token_id not in output[1:]
-                    predictions[index] = Prediction(text, inputs[index].truncated, unfinished)
+                    unfinished = end_token not in output[1:]
+                    predictions[index] = Prediction(text.strip(), inputs[index].truncated, unfinished)
                 progress.update(len(batch))
     finally:
         model.train(was_training)
     return [predictions[index] for index in range(len(inputs))]
 
 
-def _generate(model: Model, tokenizer: Tokenizer, ids: list[list[int]], decoding: Decoding) -> list[list[int]]:
+def _generate(
+    model: Model, tokenizer: Tokenizer, ids: list[list[int]], decoding: Decoding
+) -> list[tuple[list[int], tuple[int, int] | None]]:
+    """Each row's output, and its place in the input if the model pointed at it."""
     with quiet_transformers():
         outputs = model.generate(
-            **tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(model.device),
+            **tokenizer.pad({"input_ids": ids}, padding_side="right", return_tensors="pt").to(model.device),
             max_new_tokens=decoding.max_target_tokens,
             num_beams=decoding.beams,
             do_sample=False,
@@ -69,6 +84,10 @@ def _generate(model: Model, tokenizer: Tokenizer, ids: list[list[int]], decoding
             min_length=0,
             length_penalty=1.0,
             forced_eos_token_id=None,
+            return_dict_in_generate=True,
         )
-    sequences: list[list[int]] = outputs.tolist()
-    return sequences
+    spans = outputs["spans"].tolist() if "spans" in outputs else [(-1, -1)] * len(ids)
+    return [
+        (sequence, None if first < 0 else (first, last))
+        for sequence, (first, last) in zip(outputs.sequences.tolist(), spans, strict=True)
+    ]

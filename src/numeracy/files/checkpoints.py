@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedConfig
+from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedConfig
 from transformers.models.auto.modeling_auto import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
 from transformers.utils import logging as transformers_logging
 
@@ -37,31 +37,50 @@ def read_config(name_or_path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def load_checkpoint(
-    name_or_path: str | os.PathLike[str], *, trust_remote_code: bool = False, **config_changes: Any
+    name_or_path: str | os.PathLike[str], *, trust_remote_code: bool = False
 ) -> tuple[Model, Tokenizer]:
-    """An encoder-decoder in float32 and evaluation mode, with its tokenizer. Safetensors only."""
+    """A model that can answer, in float32 and evaluation mode, with its tokenizer. Safetensors only."""
     name = os.fspath(name_or_path)
     config = read_config(name)
-    model_type = config["model_type"]
-    options: dict[str, Any] = {}
-    tokenizer_class: Any
-    if model_type in BY_MODEL_TYPE:
-        model_class, tokenizer_class = BY_MODEL_TYPE[model_type].model_class, NumeracyTokenizer
-    else:
-        _check_foreign_model(name, config, trust_remote_code)
-        model_class, tokenizer_class = AutoModelForSeq2SeqLM, AutoTokenizer
-        options["trust_remote_code"] = trust_remote_code
+    if config["model_type"] in BY_MODEL_TYPE:
+        return _load(name, BY_MODEL_TYPE[config["model_type"]].model_class, NumeracyTokenizer)
+    _check_foreign_model(name, config, trust_remote_code)
+    return _load(name, AutoModelForSeq2SeqLM, AutoTokenizer, trust_remote_code=trust_remote_code)
 
+
+def load_for_training(folder: Path) -> tuple[Model, Tokenizer]:
+    """One of our checkpoints. On a CPU, the fused attention's backward pass would take most of the time."""
+    model_class = BY_MODEL_TYPE[read_config(folder)["model_type"]].model_class
+    attention = None if torch.cuda.is_available() else "eager"
+    return _load(str(folder), model_class, NumeracyTokenizer, attention=attention)
+
+
+def load_encoder(name: str) -> tuple[Model, Tokenizer]:
+    """A stock BERT or RoBERTa. Its masked-LM head is new if the checkpoint has none."""
+    return _load(name, AutoModelForMaskedLM, AutoTokenizer, optional=("cls.", "lm_head."), trust_remote_code=False)
+
+
+def _load(
+    name: str,
+    model_class: Any,
+    tokenizer_class: Any,
+    optional: tuple[str, ...] = (),
+    attention: str | None = None,
+    **options: Any,
+) -> tuple[Model, Tokenizer]:
     with explain_loading_errors("model", name), quiet_transformers():
         _check_folder(Path(name))
         tokenizer = tokenizer_class.from_pretrained(name, **options)
         model, report = model_class.from_pretrained(
-            name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **options, **config_changes
+            name,
+            use_safetensors=True,
+            dtype=torch.float32,
+            attn_implementation=attention,
+            output_loading_info=True,
+            **options,
         )
-    if missing := sorted(report["missing_keys"]):
-        raise NumeracyError(
-            f"{name} lacks {len(missing)} weights, such as {missing[0]}. Pass a whole encoder-decoder checkpoint."
-        )
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(optional)):
+        raise NumeracyError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Pass a whole checkpoint.")
     return model, tokenizer
 
 
@@ -71,7 +90,7 @@ def _check_foreign_model(name: str, config: dict[str, Any], trust_remote_code: b
     if "AutoModelForSeq2SeqLM" not in config.get("auto_map", {}):
         raise NumeracyError(
             f"{name} has the model type {config['model_type']!r}, which is not a text encoder-decoder. "
-            "Use a model such as BART or T5."
+            "Use one such as BART or T5, or a BERT or RoBERTa that numeracy has trained."
         )
     if not trust_remote_code:
         raise NumeracyError(f"{name} needs its own code. If you trust that code, pass --trust-remote-code.")

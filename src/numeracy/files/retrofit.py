@@ -6,13 +6,14 @@ from typing import Any
 import torch
 from transformers import GenerationConfig
 
-from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, quiet_transformers, read_config
+from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, load_encoder, quiet_transformers, read_config
 from numeracy.modeling.architectures import ARCHITECTURES, BY_MODEL_TYPE, Architecture
-from numeracy.modeling.digit_places import find_place_tokens
 from numeracy.modeling.errors import NumeracyError, suggest
+from numeracy.modeling.token_roles import find_number_pieces, find_place_tokens
 from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 
 _GENERATED_TOKENS = 64
+_GENBERT_STEPS = 20
 # The size of embeddings for which the usual learning rates suit a new table.
 _USUAL_WEIGHT_SIZE = 0.05
 _GENERATION_TOKEN_IDS = (
@@ -35,40 +36,53 @@ def retrofit(
     locale: str | None = None,
     integer_places: int | None = None,
     decimal_places: int | None = None,
+    decoder: str | None = None,
 ) -> tuple[Model, Tokenizer]:
-    """Return `(model, tokenizer)`: a pretrained BART or T5 that reads numbers digit by digit.
+    """Return `(model, tokenizer)`: a pretrained model that reads numbers digit by digit.
 
-    The new place embeddings start at zero, so the model computes what the stock one does until it is
-    trained. A checkpoint that is already retrofitted loads as it is.
+    BART and T5 stay what they are, and compute what the stock model does until they are trained. BERT becomes
+    GenBERT and RoBERTa becomes NumNet, both with new heads. A checkpoint that is already retrofitted loads as it is.
 
     Args:
         name_or_path: A Hub id or a folder.
-        architecture: `bart` or `t5`. By default it follows from the checkpoint.
-        number_format: `character`, or `subword` to keep the stock tokens as a baseline.
+        architecture: `bart`, `t5`, `genbert` or `numnet`. By default it follows from the checkpoint.
+        number_format: `character`, `subword`, `digit_aware`, `left_padding`, `underscore` or `scientific`.
         digit_places: Whether to add an embedding for each digit's place value.
         locale: Whose decimal and thousands separators the text uses. By default `en`.
         integer_places: How many places before the point get their own vector. By default 12.
         decimal_places: How many places after it do. By default 6.
+        decoder: How a number is produced. GenBERT has `digits`, `regression` and `log_value`, and NumNet has
+            `regression`, `log_value` and `signs`. By default the first.
     """
     name = os.fspath(name_or_path)
-    optional = {"locale": locale, "integer_places": integer_places, "decimal_places": decimal_places}
+    optional = {
+        "locale": locale,
+        "integer_places": integer_places,
+        "decimal_places": decimal_places,
+        "number_decoder": decoder,
+    }
     settings: dict[str, Any] = {"number_format": number_format, "digit_places": digit_places}
     settings |= {key: value for key, value in optional.items() if value is not None}
-    if digit_places and number_format == "subword":
-        raise NumeracyError("Digit places need one token per digit. With 'subword', set digit_places to false.")
 
     model_type = read_config(name)["model_type"]
     target = _choose_architecture(name, model_type, architecture)
+    if not target.is_reader and settings.pop("number_decoder", "digits") != "digits":
+        raise NumeracyError(f"{name} can only write digits. For the decoder {decoder!r}, use BERT or RoBERTa.")
     target.config_class(**settings)  # Checks the settings before the weights are downloaded.
-    model, tokenizer = load_checkpoint(name)
     if model_type in BY_MODEL_TYPE:
+        model, tokenizer = load_checkpoint(name)
         _check_same_settings(name, model.config, settings)
         return model, tokenizer
 
-    tokenizer = NumeracyTokenizer.from_stock(tokenizer, number_format=number_format)
-    if digit_places:
-        settings["place_tokens"] = find_place_tokens(tokenizer, locale or "en")
-    return _convert(model, target, settings, len(tokenizer)), tokenizer
+    with quiet_transformers(), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)  # New heads and embedding rows are random, and an adapter needs the same base each time.
+        stock, tokenizer = load_encoder(name) if target.is_reader else load_checkpoint(name)
+        tokenizer = NumeracyTokenizer.from_stock(
+            tokenizer, number_format=number_format, locale=locale or "en", for_reader=target.is_reader
+        )
+        if digit_places:
+            settings["place_tokens"] = find_place_tokens(tokenizer, locale or "en")
+        return _convert(stock, tokenizer, target, settings), tokenizer
 
 
 def _choose_architecture(name: str, model_type: str, requested: str | None) -> Architecture:
@@ -78,9 +92,10 @@ def _choose_architecture(name: str, model_type: str, requested: str | None) -> A
         if model_type in (architecture.stock_type, architecture.config_class.model_type)
     }
     if not fitting:
+        known = ", ".join(architecture.stock_type for architecture in ARCHITECTURES.values())
         raise NumeracyError(
             f"Cannot retrofit {name}: its model type is {model_type!r}. "
-            f"Use a checkpoint of one of these types: {', '.join(ARCHITECTURES)}."
+            f"Use a checkpoint of one of these types: {known}."
         )
     if requested is not None and requested not in fitting:
         raise NumeracyError(f"The architecture {requested!r} does not fit {name}. {suggest(requested, fitting)}")
@@ -96,23 +111,37 @@ def _check_same_settings(name: str, config: Any, settings: dict[str, Any]) -> No
             )
 
 
-def _convert(stock: Model, target: Architecture, settings: dict[str, Any], vocabulary_size: int) -> Model:
+def _convert(stock: Model, tokenizer: Tokenizer, target: Architecture, settings: dict[str, Any]) -> Model:
     embeddings = stock.get_input_embeddings().weight
     described = {key: value for key, value in stock.config.to_dict().items() if key not in _STOCK_ONLY_SETTINGS}
     described["place_scale"] = round(embeddings.detach().square().mean().sqrt().item() / _USUAL_WEIGHT_SIZE, 2)
     if target.stock_type == "t5":
         described["separate_head"] = stock.get_output_embeddings().weight is not embeddings
+    if target.is_reader:
+        described |= {
+            "is_encoder_decoder": target.stock_type == "bert",
+            "number_pieces": find_number_pieces(tokenizer),
+            "start_token_id": tokenizer.cls_token_id,
+            "separator_token_id": tokenizer.sep_token_id,
+            "mask_token_id": tokenizer.mask_token_id,
+            "pad_token_id": tokenizer.pad_token_id,
+        }
     config = target.config_class(**described, **settings)
-
-    with quiet_transformers(), torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)  # New embedding rows are random, and an adapter needs the same base each time.
-        model = target.model_class.from_pretrained(None, config=config, state_dict=stock.state_dict())
-        if vocabulary_size > len(embeddings):
-            model.resize_token_embeddings(vocabulary_size)
+    model = target.model_class.from_pretrained(None, config=config, state_dict=stock.state_dict())
+    if len(tokenizer) > len(embeddings):
+        model.resize_token_embeddings(len(tokenizer))
 
     # An adapter records this name as its base. The stock name would reload it without the place table.
     model.name_or_path = model.config.name_or_path = ""
-    # Only the token ids carry over: BART's ban on repeated trigrams would make 1000000 impossible to write.
-    token_ids = {key: getattr(stock.generation_config, key) for key in _GENERATION_TOKEN_IDS}
-    model.generation_config = GenerationConfig(max_new_tokens=_GENERATED_TOKENS, **token_ids)
+    if target.is_reader:
+        model.generation_config = GenerationConfig(
+            max_new_tokens=_GENBERT_STEPS,
+            decoder_start_token_id=tokenizer.cls_token_id,
+            eos_token_id=tokenizer.sep_token_id,
+            pad_token_id=tokenizer.pad_token_id,
+        )
+    else:
+        # Only the token ids carry over: BART's ban on repeated trigrams would make 1000000 impossible to write.
+        token_ids = {key: getattr(stock.generation_config, key) for key in _GENERATION_TOKEN_IDS}
+        model.generation_config = GenerationConfig(max_new_tokens=_GENERATED_TOKENS, **token_ids)
     return model

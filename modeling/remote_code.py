@@ -1,4 +1,4 @@
-"""What NumeracyBart and NumeracyT5 share beyond their encoder."""
+"""What every numeracy model needs in order to be saved, loaded and trained by stock tools."""
 
 from typing import Any
 
@@ -7,8 +7,8 @@ from .errors import NumeracyError
 AUTO_CLASSES = ("AutoModel", "AutoModelForSeq2SeqLM")
 
 
-class NumeracySeq2Seq:
-    """Mixin that makes a stock encoder-decoder save itself as remote code and train correctly."""
+class NumeracyModel:
+    """Mixin that makes a model save itself as remote code and train correctly."""
 
     _auto_class: Any = "AutoModel"
     # The stock forward takes **kwargs but ignores num_items_in_batch. Unless told so, Trainer would leave

@@ -1,0 +1,99 @@
+"""The six encodings of a number that Du et al. (2024) compare, shown on `815.1`."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import NamedTuple
+
+from .errors import NumeracyError, suggest
+
+# Turns the digits before and after the point into symbols, each of which is one token.
+Writer = Callable[[str, str, str], list[str]]
+
+_PADDED_DIGITS = 7  # With a point and two decimals, that makes the paper's ten characters.
+# Its own token, so that an underscore in the text is never taken for it.
+_UNDERSCORE = "[_]"
+_DECIMAL_TAGS = ("[tenth]", "[hundredth]", "[thousandth]")
+_INTEGER_TAGS = (
+    *("[unit]", "[ten]", "[hundred]", "[thousand]", "[ten-thousand]", "[hundred-thousand]"),
+    *("[million]", "[ten-million]", "[hundred-million]", "[billion]"),
+)
+
+
+class NumberFormat(NamedTuple):
+    splits_digits: bool = True
+    write: Writer | None = None  # Without one, the backend's tokens stand.
+    restore: Callable[[str, str], str] | None = None  # Undoes it in decoded text, given the decimal mark.
+    markers: tuple[str, ...] = ()  # New tokens, which decoding drops.
+
+
+def write_characters(integer: str, decimals: str, point: str) -> list[str]:
+    return [*integer, *(point + decimals if decimals else "")]
+
+
+def _write_tagged(integer: str, decimals: str, point: str) -> list[str]:
+    """`8 [hundred] 1 [ten] 5 [unit] . 1 [tenth]`. Places beyond the tags share the outermost."""
+    symbols = []
+    for index, digit in enumerate(integer, start=1):
+        symbols += [digit, _INTEGER_TAGS[min(len(integer) - index, len(_INTEGER_TAGS) - 1)]]
+    symbols += [point] if decimals else []
+    for index, digit in enumerate(decimals):
+        symbols += [digit, _DECIMAL_TAGS[min(index, len(_DECIMAL_TAGS) - 1)]]
+    return symbols
+
+
+def _write_underscored(integer: str, decimals: str, point: str) -> list[str]:
+    """`8 _ 1 _ 5 _ . _ 1`"""
+    return [symbol for character in write_characters(integer, decimals, point) for symbol in (character, _UNDERSCORE)][
+        :-1
+    ]
+
+
+def _is_code(integer: str) -> bool:
+    """The zeros of `007` or `03/04` could not be restored, so such digits are left as they are."""
+    return len(integer) > 1 and integer.startswith("0")
+
+
+def _write_padded(integer: str, decimals: str, point: str) -> list[str]:
+    """`0000815.1`. A longer number is left as it is."""
+    return write_characters(integer if _is_code(integer) else integer.zfill(_PADDED_DIGITS), decimals, point)
+
+
+def _restore_padded(text: str, point: str) -> str:
+    mark = re.escape(point)
+    # Decimals are matched too, so that their zeros are never taken for padding.
+    number = rf"(?<![0-9]){mark}[0-9]+|([0-9]+)({mark}[0-9]+(?![0-9]|{mark}[0-9]))?"
+
+    def unpadded(found: re.Match[str]) -> str:
+        return str(int(found[1])) + (found[2] or "") if len(found[1] or "") == _PADDED_DIGITS else found[0]
+
+    return re.sub(number, unpadded, text)
+
+
+def _write_scientific(integer: str, decimals: str, point: str) -> list[str]:
+    """`8.151e2`"""
+    if _is_code(integer):
+        return write_characters(integer, decimals, point)
+    return list(format(Decimal(f"{integer}.{decimals}"), "e").replace("+", "").replace(".", point))
+
+
+def _restore_scientific(text: str, point: str) -> str:
+    # An exponent too long to be one of ours stays as it is, and is still the same value.
+    number = rf"(?<![0-9])[0-9](?:{re.escape(point)}[0-9]+)?e-?[0-9]{{1,3}}(?![0-9])"
+    return re.sub(number, lambda found: format(Decimal(found[0].replace(point, ".")), "f").replace(".", point), text)
+
+
+NUMBER_FORMATS = {
+    "character": NumberFormat(),
+    "subword": NumberFormat(splits_digits=False),
+    "digit_aware": NumberFormat(write=_write_tagged, markers=_INTEGER_TAGS + _DECIMAL_TAGS),
+    "left_padding": NumberFormat(write=_write_padded, restore=_restore_padded),
+    "underscore": NumberFormat(write=_write_underscored, markers=(_UNDERSCORE,)),
+    "scientific": NumberFormat(write=_write_scientific, restore=_restore_scientific),
+}
+
+
+def number_format_named(name: str) -> NumberFormat:
+    if name not in NUMBER_FORMATS:
+        raise NumeracyError(f"Unknown number format {name!r}. {suggest(name, NUMBER_FORMATS)}")
+    return NUMBER_FORMATS[name]

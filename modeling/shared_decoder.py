@@ -1,0 +1,52 @@
+"""GenBERT's decoder, which has no weights of its own: it runs BERT's layers causally."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def decode(bert: Any, input_ids: Tensor, memory: Tensor, memory_mask: Tensor, cache: Any = None) -> Tensor:
+    """The states of `input_ids`, which follow whatever `cache` already holds."""
+    seen = 0 if cache is None else cache.get_seq_length()
+    positions = torch.arange(seen + input_ids.shape[1], device=input_ids.device)
+    causal = positions[seen:, None] >= positions
+    memory_mask = memory_mask.bool()[:, None, None]
+    states: Tensor = bert.embeddings(
+        input_ids=input_ids, token_type_ids=torch.zeros_like(input_ids), position_ids=positions[None, seen:]
+    )
+    for index, layer in enumerate(bert.encoder.layer):
+        attention, project = layer.attention.self, layer.attention.output
+        keys, values = _keys_and_values(attention, states)
+        if cache is not None:
+            keys, values = cache.self_attention_cache.update(keys, values, index)
+        query = project(_attend(attention, states, keys, values, causal), states)
+        # As in the original, cross-attention reuses the same weights, and its residual is the layer's input.
+        attended = project(_attend(attention, query, *_memory(attention, memory, cache, index), memory_mask), states)
+        states = layer.output(layer.intermediate(attended), attended)
+    return states
+
+
+def _heads(attention: Any, states: Tensor) -> Tensor:
+    return states.view(*states.shape[:2], -1, attention.attention_head_size).transpose(1, 2)
+
+
+def _keys_and_values(attention: Any, states: Tensor) -> tuple[Tensor, Tensor]:
+    return _heads(attention, attention.key(states)), _heads(attention, attention.value(states))
+
+
+def _memory(attention: Any, memory: Tensor, cache: Any, index: int) -> tuple[Tensor, Tensor]:
+    if cache is None:
+        return _keys_and_values(attention, memory)
+    if not cache.is_updated.get(index):
+        cache.cross_attention_cache.update(*_keys_and_values(attention, memory), index)
+        cache.is_updated[index] = True
+    stored = cache.cross_attention_cache.layers[index]
+    return stored.keys, stored.values
+
+
+def _attend(attention: Any, states: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+    # Spelt out, because with so few queries the fused kernel gains nothing, and on a CPU it is far slower.
+    scores = (_heads(attention, attention.query(states)) * attention.scaling) @ keys.transpose(-1, -2)
+    weights: Tensor = attention.dropout(scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(-1))
+    return (weights @ values).transpose(1, 2).flatten(2)

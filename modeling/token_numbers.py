@@ -1,0 +1,53 @@
+"""Reads and writes numbers as token ids inside a model, which has no tokenizer."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import accumulate
+from typing import NamedTuple
+
+from .locales import separators_for
+from .number_literals import EXACT
+from .number_parser import find_numbers
+
+# Numbers beyond this power of ten are not read: no float holds their errors, and exact sums grow without bound.
+LARGEST_EXPONENT = 30
+_OTHER_TOKEN = " #"
+
+
+class TokenNumber(NamedTuple):
+    position: int  # Of its first token.
+    value: Decimal
+
+
+class TokenNumbers:
+    def __init__(self, pieces: Mapping[str, str], locale: str) -> None:
+        self._texts = {int(index): text for index, text in pieces.items()}
+        self._ids = {text: index for index, text in self._texts.items()}
+        self._locale = locale
+
+    def read(self, ids: Sequence[int]) -> list[TokenNumber]:
+        texts = [self._texts.get(index, _OTHER_TOKEN) for index in ids]
+        ends = list(accumulate(map(len, texts)))
+        found = find_numbers("".join(texts), locale=self._locale)
+        return [
+            TokenNumber(bisect_right(ends, number.start), number.value)
+            for number in found
+            if abs(number.value.adjusted()) <= LARGEST_EXPONENT
+        ]
+
+    def answer(self, labels: Sequence[int]) -> Decimal | None:
+        """The value of labels that are one number between a start and an end token."""
+        inner = [index for index in labels if index >= 0][1:-1]
+        numbers = self.read(inner) if all(index in self._texts for index in inner) else []
+        return numbers[0].value if len(numbers) == 1 else None
+
+    def write(self, value: Decimal, decimals: int) -> list[int]:
+        """The tokens of `value`, rounded half-up. There are none for a value that is not finite."""
+        if not value.is_finite():
+            return []
+        rounded = value.quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP, EXACT)
+        text = format(rounded.normalize(EXACT) if rounded else Decimal(0), "f")
+        first, *rest = list(text.replace(".", separators_for(self._locale).decimal))
+        # Byte-level BPE has a bare form of each character, and WordPiece starts a word with the spaced one.
+        return [self._ids.get(f" {first}", self._ids[first]), *(self._ids[character] for character in rest)]

@@ -1,0 +1,217 @@
+"""What is particular to GenBERT and NumNet. test_models.py holds what all architectures share."""
+
+from decimal import Decimal
+from itertools import product
+
+import pytest
+import torch
+from support import write_csv
+from transformers import AutoModel
+
+from numeracy import NumeracyError, evaluate, retrofit, train
+from numeracy.modeling.answer_heads import ValueHead
+from numeracy.modeling.number_formats import NUMBER_FORMATS
+from numeracy.modeling.number_graph import Nodes, NumberGraph
+from numeracy.modeling.signed_sums import matching_signs
+from numeracy.modeling.token_numbers import TokenNumber
+
+HEADS = [("bert", d) for d in ("digits", "regression", "log_value")]
+HEADS += [("roberta", d) for d in ("regression", "log_value", "signs")]
+
+
+def pair(tokenizer, question="how many cups", passage="the box has 12 cups and 12 pens", answer="12"):
+    return tokenizer(question, passage, text_target=answer, return_tensors="pt")
+
+
+def assert_starts_from_the_stock_encoder(name):
+    model, tokenizer = retrofit(name)
+    ids = pair(tokenizer).input_ids
+    with torch.no_grad():
+        torch.testing.assert_close(model.get_encoder()(ids)[0], AutoModel.from_pretrained(name)(ids)[0])
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_the_encoder_starts_as_the_stock_one(stock_folders, kind):
+    assert_starts_from_the_stock_encoder(stock_folders[kind])
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize(
+    "name", ["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L6-v2"]
+)
+def test_a_real_encoder_starts_as_the_stock_one(name):
+    assert_starts_from_the_stock_encoder(name)
+
+
+@pytest.mark.parametrize(("kind", "decoder"), HEADS)
+def test_each_head_learns_its_kind_of_answer(stock_folders, tmp_path, kind, decoder):
+    answers = {
+        "how many more": "-18",
+        "how many are there": "42",
+        "the box": "0",
+        "is there": "McBox 7",
+        "pens or cups": "pens",
+    }
+    rows = [{"question": q, "context": "McBox 7 has 12 and 30", "answer": a} for q, a in answers.items()]
+    if decoder == "signs":
+        rows[2]["answer"] = "3"  # A count.
+    (tmp_path / "data").mkdir()
+    for name in ("train", "dev"):
+        write_csv(tmp_path / f"data/{name}.csv", rows)
+    settings = {"max_steps": 250, "eval_steps": 250, "learning_rate": 3e-3, "dropout": 0, "precision": "float32"}
+    record = train(
+        "finetune", out=tmp_path / "out", model=stock_folders[kind], data=tmp_path / "data", decoder=decoder, **settings
+    )
+    scores = evaluate(tmp_path / "out", tmp_path / "data", predictions=tmp_path / "rows.csv")["validation"]
+    assert record["training"]["unreachable_answers"] == 0
+    assert scores["mae"] <= (0 if decoder in ("digits", "signs") else 1)
+    # An uncased GenBERT can write `mcbox 7`. Only a span has the passage's own spelling.
+    saved = (tmp_path / "rows.csv").read_text(encoding="utf-8-sig")
+    assert "mcbox 7,mcbox 7," in saved.lower()
+    assert "pens,pens," in saved
+
+
+def test_genberts_decoder_has_no_layers_of_its_own_and_is_causal(stock_folders):
+    model, tokenizer = retrofit(stock_folders["bert"])
+    assert sum("attention.self.query.weight" in name for name, _ in model.named_parameters()) == 2
+    first, second = (model(**pair(tokenizer, answer=answer)).logits for answer in ("123", "129"))
+    assert torch.equal(first[:, :3], second[:, :3])
+    assert not torch.allclose(first[:, 3], second[:, 3])
+    assert model.generation_config.max_new_tokens == 20
+
+
+def test_genberts_loss_is_the_marginal_over_writing_and_pointing(stock_folders):
+    model, tokenizer = retrofit(stock_folders["bert"])
+    inputs = pair(tokenizer)
+    ones = (inputs.input_ids[0] == tokenizer.convert_tokens_to_ids("1")).nonzero().flatten().tolist()
+
+    def probability(*starts):
+        spans = torch.tensor([[(start, start + 1) for start in starts] + [(-1, -1)]])
+        return (-model(**inputs, answer_spans=spans).loss.double()).exp().item()
+
+    # The untrained type head gives each way one half, and the answer has three tokens with its end.
+    written = 0.5 * (-3 * model(**inputs).loss.double()).exp().item()
+    assert probability() == pytest.approx(written, rel=1e-3)
+    each = [probability(start) - written for start in ones]
+    assert min(each) > written
+    assert probability(*ones) == pytest.approx(written + sum(each), rel=1e-3)
+
+
+def test_genbert_returns_the_span_that_it_points_at(stock_folders):
+    model, tokenizer = retrofit(stock_folders["bert"])
+    model.answer_type.bias.data[1] = 10
+    inputs = tokenizer("how many cups", "the box has cups", return_tensors="pt")
+    answers = model.generate(**inputs, return_dict_in_generate=True)
+    first, last = answers.spans[0].tolist()
+    assert answers.sequences[0, 1:-1].tolist() == inputs.input_ids[0, first : last + 1].tolist() != []
+
+
+def test_the_position_shift_acts_only_in_training(stock_folders):
+    model, tokenizer = retrofit(stock_folders["bert"])
+    model.config.position_shift = True
+    expected = model(**pair(tokenizer)).loss
+    assert model(**pair(tokenizer)).loss == expected
+    model.training = True  # On the outer module only, so without dropout.
+    torch.manual_seed(0)
+    assert len({model(**pair(tokenizer)).loss.item() for _ in range(3)} - {expected.item()}) == 3
+
+
+def test_the_masked_lm_loss_has_its_weight_and_bypasses_the_extra_layers(stock_folders):
+    model, tokenizer = retrofit(stock_folders["bert"])
+    text = tokenizer(["the box has 12 cups and more pens", ""], padding=True, return_tensors="pt").input_ids
+
+    def auxiliary_loss(weight):
+        model.config.masked_lm_weight = weight
+        torch.manual_seed(0)
+        return model(**pair(tokenizer), text_ids=text).loss - model(**pair(tokenizer)).loss
+
+    assert auxiliary_loss(0.5).item() == pytest.approx(auxiliary_loss(1.0).item() / 2, rel=1e-4)
+    auxiliary_loss(0.5).backward()
+    assert model.cls.predictions.transform.dense.weight.grad.abs().max() > 1e-3
+    assert model.encoder_ffnn.dense.weight.grad.abs().max() < 1e-6
+
+
+@pytest.mark.parametrize("decoder", ["regression", "log_value"])
+@pytest.mark.parametrize("value", ["0", "-12.5", "48213.75"])
+def test_value_heads_cover_zero_and_negative_answers(stock_folders, decoder, value):
+    config = retrofit(stock_folders["bert"], decoder=decoder)[0].config
+    config.answer_scale = 100.0
+    head, answer = ValueHead(4, config), Decimal(value)
+    raw = head.errors(torch.zeros(1), [answer]) * (-1 if answer < 0 else 1)
+    assert head.errors(raw, [answer]) == 0
+    assert float(head.values(raw)[0]) == pytest.approx(float(answer), rel=1e-5)
+
+
+def test_a_value_that_is_not_finite_is_an_empty_answer_and_counts_as_unparseable(stock_folders, questions_csv):
+    model, tokenizer = retrofit(stock_folders["bert"], decoder="regression")
+    model.value_head.output.bias.data.fill_(float("nan"))
+    assert evaluate((model, tokenizer), questions_csv)["all"]["unparseable"] == 1
+
+
+@pytest.mark.parametrize(("kind", "decoder"), HEADS)
+@pytest.mark.parametrize(("passage", "answer"), [("the box has cups", "3"), ("", "pens"), ("9" * 50, "9" * 50)])
+def test_odd_rows_have_a_finite_loss_and_an_answer(stock_folders, kind, decoder, passage, answer):
+    model, tokenizer = retrofit(stock_folders[kind], decoder=decoder)
+    inputs = tokenizer(["how many"], [passage], text_target=[answer], return_tensors="pt")
+    model(**inputs, answer_spans=torch.tensor([[(-1, -1)]])).loss.backward()
+    assert all(weight.grad.isfinite().all() for weight in model.parameters() if weight.grad is not None)
+    assert model.generate(inputs.input_ids)[0, 0] == tokenizer.cls_token_id
+
+
+@pytest.mark.parametrize("number_format", NUMBER_FORMATS)
+def test_numnet_reads_the_same_values_in_every_format(stock_folders, number_format):
+    model, tokenizer = retrofit(stock_folders["roberta"], number_format=number_format)
+    ids = tokenizer("how many of 7", "12 cups, -4813.75 and 1,200 in 12-10 or 0.05").input_ids
+    assert [number.value for number in model._numbers.read(ids)] == [
+        Decimal(value) for value in ("7", "12", "-4813.75", "1200", "12", "10", "0.05")
+    ]
+
+
+def test_the_graph_matches_its_formula_edge_by_edge():
+    torch.manual_seed(0)
+    graph, values = NumberGraph(4, steps=2), ["5", "2", "5", "9.5"]
+    in_passage = torch.tensor([[False, False, True, True]] * 2)
+    numbers = [TokenNumber(position, Decimal(value)) for position, value in enumerate(values)]
+    states = torch.randn(2, 4, 4)
+    batched = graph(states, Nodes.of([numbers, numbers[:1]], in_passage))
+
+    matrices, expected = graph.edges.weight.view(8, 4, 4), states[0]
+    for _ in range(2):
+        totals = graph.own(expected)
+        for i, j in product(range(4), repeat=2):
+            kind = 4 * (numbers[j].value > numbers[i].value) + 2 * (j > 1) + (i > 1)
+            totals[i] += (i != j) * graph.relevance(expected[j]).sigmoid() * (matrices[kind] @ expected[j]) / 3
+        expected = totals.relu()
+    torch.testing.assert_close(batched[0], expected)
+    torch.testing.assert_close(batched[1, 0], graph.own(graph.own(states[1, 0]).relu()).relu())
+
+
+def test_all_signed_pairs_are_found():
+    values = [Decimal(value) for value in ("100", "12.5", "75", "12.5")]
+    assert sorted(matching_signs(values, Decimal("87.5"))) == [(0, 1, 1, 2), (0, 1, 3, 2), (1, 1, 2, 1), (2, 1, 3, 1)]
+
+
+def test_answers_that_no_head_reaches_are_counted(stock_folders, tmp_path, caplog):
+    rows = [
+        {"question": "how many", "context": f"{n} and 30", "answer": a} for n in (11, 12) for a in ("41", "42", "pens")
+    ]
+    settings = {"model": stock_folders["roberta"], "decoder": "signs", "max_steps": 1}
+    record = train("finetune", out=tmp_path / "out", data=write_csv(tmp_path / "a.csv", rows), **settings)
+    assert record["training"]["unreachable_answers"] == 2
+    assert "no head can give the answer to 2 of 3 rows" in caplog.text
+
+
+def test_settings_of_another_architecture_are_refused(stock_folders, questions_csv, tmp_path):
+    with pytest.raises(NumeracyError, match="no decoder 'signs'"):
+        retrofit(stock_folders["bert"], decoder="signs")
+    with pytest.raises(NumeracyError, match="are GenBERT's"):
+        train("finetune", out=tmp_path / "out", model=stock_folders["t5"], data=questions_csv, position_shift=True)
+
+
+def test_the_small_backbone_merges_digits_and_takes_genberts_pretraining_switches(tmp_path):
+    (tmp_path / "text.txt").write_text("Some ordinary text.\n\n" + "More of it. " * 100)
+    settings = {"model": "small-bert", "number_format": "subword", "data_rows": 40, "max_steps": 2, "small_width": 32}
+    train("genbert-pretraining", out=tmp_path / "out", masked_lm_text=tmp_path / "text.txt", **settings)
+    model, tokenizer = retrofit(tmp_path / "out", number_format="subword")
+    assert tokenizer.tokenize("12345") == ["12", "##34", "##5"]
+    assert (model.config.position_shift, model.config.masked_lm_weight) == (True, 0.5)

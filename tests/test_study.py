@@ -1,0 +1,60 @@
+import json
+
+import pytest
+from support import QUESTIONS, write_csv
+
+from numeracy import NumeracyError
+from numeracy.training.recipe import describe, load_recipe
+from numeracy.training.study import finished_records, load_study, run_study, runs_of
+from numeracy.training.study_report import by_arm, tables, write_report
+
+STUDY = load_study("contextual-bias")
+
+
+def test_the_arms_differ_only_in_what_the_paper_varies():
+    runs = list(runs_of(STUDY, {}))
+    recipes = [describe(load_recipe(run.recipe, "cpu", run.settings)) for run in runs]
+    varied = {key for recipe in recipes for key in recipe if recipe[key] != recipes[0][key]}
+    assert varied == {"model", "number_format", "digit_places", "decoder", "seed"}
+    assert len({json.dumps(recipe) for recipe in recipes}) == len(runs) == 25
+    assert {row.arm for rows in STUDY.tables.values() for row in rows} == set(STUDY.arms)
+
+
+def test_a_study_skips_finished_runs_and_refuses_other_budgets(tmp_path):
+    (tmp_path / "data").mkdir()
+    for name in ("train", "dev", "test_iid", "test_ood"):
+        write_csv(tmp_path / f"data/{name}.csv", [row | {"type": "addition"} for row in QUESTIONS])
+    settings = {"data": tmp_path / "data", "test_configs": [], "max_steps": 1, "small_width": 32, "small_layers": 1}
+    runs, out = list(runs_of(STUDY, settings)), tmp_path / "results"
+
+    run_study(runs, out, tmp_path / "first", "cpu", ["genbert-character-seed0"], jobs=1)
+    run_study(runs, out, tmp_path / "second", "cpu", ["genbert-character-seed0", "genbert-digit-*0"], jobs=2)
+    assert [path.name for path in (tmp_path / "second").iterdir()] == ["genbert-digit-aware-seed0"]
+    page, plot = write_report(STUDY, by_arm(runs, finished_records(runs, out, "cpu")), out)
+    assert plot.read_bytes().startswith(b"\x89PNG")
+    assert "| Sub-word | 332 | 40,153 | 3.74 |  | not run | not run | 0 |" in page.read_text()
+
+    with pytest.raises(NumeracyError, match="made with max_steps=1 instead of 2"):
+        finished_records(list(runs_of(STUDY, settings | {"max_steps": 2})), out, "cpu")
+    with pytest.raises(NumeracyError, match="No arm matches"):
+        run_study(runs, out, tmp_path, "cpu", ["bart"], jobs=1)
+    with pytest.raises(NumeracyError, match="itself varies number_format"):
+        list(runs_of(STUDY, {"number_format": "subword"}))
+
+
+def test_tables_take_the_median_of_seeds():
+    def record(mae):
+        scores = {
+            "mae": mae,
+            "exact_match": 0,
+            "median_relative_error": 0,
+            "off_by_half": 0,
+            "intervals": {"mae": [150, 250]},
+        }
+        return {"metrics": {"test_iid": scores, "test_ood": scores}}
+
+    text = tables(
+        STUDY, {"genbert-character": [record(n) for n in (900, 100, 400)], "genbert-digit-aware": [record(200)]}
+    )
+    assert "| Without | 161 | 10,749 | 1.00 | 1.00 | 400 (100 to 900) | 400 (100 to 900) | 3 |" in text
+    assert "| With | 109 | 4,945 | 0.46 | 0.50 | 200 (150 to 250) | 200 (150 to 250) | 1 |" in text

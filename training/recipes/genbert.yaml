@@ -1,0 +1,26 @@
+# One run of the contextual-bias study. The cpu budget trains a small backbone from scratch.
+format_version: 1
+data: contextual-bias-qa
+test_configs: [magnitude, precision, wording]
+max_input_tokens: 256
+max_target_tokens: 20
+select_by: mae
+patience: null
+budgets:
+  cpu:
+    model: small-bert
+    max_steps: 6000
+    batch_size: 48
+    learning_rate: 2.0e-3
+    weight_decay: 0.01
+    dropout: 0
+    validation_rows: 1000
+    eval_steps: 1000
+    eval_batch_size: 256
+  paper:
+    # The paper does not give its settings. These are those of GenBERT's own fine-tuning.
+    model: google-bert/bert-base-uncased
+    epochs: 30
+    batch_size: 16
+    learning_rate: 3.0e-5
+    warmup: 0.1

@@ -1,0 +1,123 @@
+"""A study: a grid of recipes whose records become tables and plots."""
+
+import logging
+import multiprocessing
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from fnmatch import fnmatch
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+from numeracy.files.atomic import write_json
+from numeracy.files.records import Record, read_record
+from numeracy.modeling.errors import NumeracyError, suggest
+from numeracy.training.recipe import describe, first_difference, load_recipe
+
+_logger = logging.getLogger(__name__)
+
+
+class Arm(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    recipe: str
+    seeds: int = 1
+    settings: dict[str, Any] = {}
+
+
+class TableRow(NamedTuple):
+    label: str
+    arm: str
+    paper_iid: float
+    paper_ood: float
+
+
+class Study(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format_version: int
+    arms: dict[str, Arm]
+    tables: dict[str, list[TableRow]]
+    figure: dict[str, str]
+
+
+class Run(NamedTuple):
+    arm: str
+    name: str
+    recipe: str
+    settings: dict[str, Any]
+
+
+def load_study(name: str) -> Study:
+    files = {path.stem: path for path in Path(str(resources.files("numeracy.training") / "studies")).glob("*.yaml")}
+    if name not in files:
+        raise NumeracyError(f"Unknown study {name!r}. {suggest(name, files)}")
+    return Study(**yaml.safe_load(files[name].read_text(encoding="utf-8")))
+
+
+def runs_of(study: Study, overrides: Mapping[str, Any]) -> Iterator[Run]:
+    for arm_name, arm in study.arms.items():
+        if fixed := next((key for key in overrides if key == "seed" or key in arm.settings), None):
+            raise NumeracyError(f"The study itself varies {fixed}. Leave out --set {fixed}.")
+        for seed in range(arm.seeds):
+            yield Run(arm_name, f"{arm_name}-seed{seed}", arm.recipe, {**overrides, **arm.settings, "seed": seed})
+
+
+def finished_records(runs: Sequence[Run], folder: Path, budget: str) -> dict[str, Record]:
+    """The records in `folder`, by run. One made with other settings would break the equal budget, so it is refused."""
+    records = {}
+    for run in runs:
+        if (path := folder / f"{run.name}.json").exists():
+            records[run.name] = read_record(path)
+            wanted = describe(load_recipe(run.recipe, budget, run.settings))
+            if difference := first_difference(records[run.name].get("recipe"), wanted):
+                raise NumeracyError(f"{path} was made with {difference}. Move it, or pass another --out.")
+    return records
+
+
+def run_study(runs: Sequence[Run], folder: Path, models: Path, budget: str, only: Sequence[str], jobs: int) -> None:
+    """Train whatever has no record yet. `only` holds patterns for the names of arms or runs."""
+    for pattern in only:
+        if not any(_matches(run, [pattern]) for run in runs):
+            raise NumeracyError(f"No arm matches {pattern!r}. {suggest(pattern, dict.fromkeys(r.arm for r in runs))}")
+    finished = finished_records(runs, folder, budget)
+    pending = [run for run in runs if run.name not in finished and (not only or _matches(run, only))]
+    _logger.info("%d of %d runs are finished, and %d will be trained now.", len(finished), len(runs), len(pending))
+    if jobs == 1:
+        for run in pending:
+            _train(run, folder, models, budget)
+        return
+    # Small models train faster side by side, on a share of the cores each, than in turn on all of them.
+    threads = max(1, (os.cpu_count() or 1) // jobs)
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(jobs, context, _prepare_worker, (threads,), max_tasks_per_child=1) as pool:
+        try:
+            for future in [pool.submit(_train, run, folder, models, budget) for run in pending]:
+                _logger.info("Finished %s.", future.result())
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _matches(run: Run, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(name, pattern) for name in (run.arm, run.name) for pattern in patterns)
+
+
+def _prepare_worker(threads: int) -> None:
+    import torch
+
+    from numeracy.training.allocator import reuse_freed_memory
+
+    torch.set_num_threads(threads)
+    reuse_freed_memory()
+
+
+def _train(run: Run, folder: Path, models: Path, budget: str) -> str:
+    from numeracy.training.train import train  # Tables of a finished study need no torch.
+
+    _logger.info("Training %s.", run.name)
+    write_json(folder / f"{run.name}.json", train(run.recipe, out=models / run.name, budget=budget, **run.settings))
+    return run.name

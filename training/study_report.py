@@ -1,0 +1,112 @@
+"""A study's tables and plot, from its records. Where an arm has several seeds, each figure is their median."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import median
+
+from numeracy.files.atomic import write_bytes, write_text
+from numeracy.files.records import Record
+from numeracy.model_cards.cards import markdown_table
+from numeracy.model_cards.score_tables import format_value
+from numeracy.training.study import Run, Study, TableRow
+
+ByArm = Mapping[str, Sequence[Record]]
+
+_INTRODUCTION = """# Results
+
+Written by `numeracy reproduce` from the records in this folder. With several seeds, each figure is their median,
+and brackets hold their range. With one, brackets hold its 95% bootstrap interval. A ratio is the OOD MAE over that
+of the table's first row. Data and scale differ from the paper's, so only ratios compare."""
+_MAIN_SPLITS = {"test_iid": "IID", "test_ood": "OOD"}
+_SHORT_TITLES = {
+    "exact_match": "Exact match",
+    "median_relative_error": "Median relative error",
+    "off_by_half": "Share off by over half",
+    "mae": "MAE",
+}
+
+
+def by_arm(runs: Sequence[Run], records: Mapping[str, Record]) -> ByArm:
+    arms: dict[str, list[Record]] = {}
+    for run in runs:
+        if run.name in records:
+            arms.setdefault(run.arm, []).append(records[run.name])
+    return arms
+
+
+def arm_score(records: Sequence[Record], split: str, metric: str) -> float:
+    return float(median(record["metrics"][split][metric] for record in records))
+
+
+def write_report(study: Study, arms: ByArm, folder: Path) -> list[Path]:
+    written = [folder / "tables.md"]
+    write_text(written[0], tables(study, arms))
+    if all(arm in arms for arm in study.figure.values()):
+        written.append(folder / "mae-by-type.png")
+        write_bytes(written[1], _plot({label: arms[arm] for label, arm in study.figure.items()}))
+    return written
+
+
+def tables(study: Study, arms: ByArm) -> str:
+    parts = [_INTRODUCTION]
+    for title, rows in study.tables.items():
+        header = [
+            "",
+            "Paper IID MAE",
+            "Paper OOD MAE",
+            "Paper ratio",
+            "Our ratio",
+            "Our IID MAE",
+            "Our OOD MAE",
+            "Seeds",
+        ]
+        parts.append(f"## {title}\n\n{markdown_table([header, *(_comparison(row, rows[0], arms) for row in rows)])}")
+    splits = list(next(iter(arms.values()))[0]["metrics"]) if arms else []
+    for metric, title in _SHORT_TITLES.items():
+        body = [
+            [arm, *(format_value(metric, arm_score(records, split, metric)) for split in splits)]
+            for arm, records in arms.items()
+        ]
+        parts.append(f"## {title}, on every test set\n\n{markdown_table([['Arm', *splits], *body])}")
+    return "\n\n".join(parts) + "\n"
+
+
+def _comparison(row: TableRow, baseline: TableRow, arms: ByArm) -> list[str]:
+    paper = [f"{row.paper_iid:,.0f}", f"{row.paper_ood:,.0f}", f"{row.paper_ood / baseline.paper_ood:.2f}"]
+    if row.arm not in arms:
+        return [row.label, *paper, "", "not run", "not run", "0"]
+    records = arms[row.arm]
+    reference = arm_score(arms[baseline.arm], "test_ood", "mae") if baseline.arm in arms else 0
+    ratio = f"{arm_score(records, 'test_ood', 'mae') / reference:.2f}" if reference else ""
+    return [row.label, *paper, ratio, *(_mae_with_spread(records, split) for split in _MAIN_SPLITS), str(len(records))]
+
+
+def _mae_with_spread(records: Sequence[Record], split: str) -> str:
+    scores = [record["metrics"][split] for record in records]
+    values = [score["mae"] for score in scores]
+    low, high = scores[0]["intervals"].get("mae", values * 2) if len(values) == 1 else (min(values), max(values))
+    return "{} ({} to {})".format(*(format_value("mae", value) for value in (median(values), low, high)))
+
+
+def _plot(arms: ByArm) -> bytes:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    width = 0.8 / len(arms)
+    for axes, (split, title) in zip(figure.subplots(1, 2, sharey=True), _MAIN_SPLITS.items(), strict=True):
+        for index, (label, records) in enumerate(arms.items()):
+            scores = [record["metrics"][split] for record in records]
+            heights = {kind: median(s["by_type"][kind]["mae"] for s in scores) for kind in scores[0]["by_type"]}
+            heights["all"] = arm_score(records, split, "mae")
+            axes.bar(
+                [place + index * width for place in range(len(heights))], list(heights.values()), width, label=label
+            )
+        axes.set_xticks([place + 0.4 - width / 2 for place in range(len(heights))], list(heights), rotation=20)
+        axes.set_title(f"{title} test set")
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.axes[0].set_ylabel("MAE, median of seeds")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=110, metadata={"Software": None})
+    return image.getvalue()
