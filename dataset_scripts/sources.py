@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
 from numeracy.files.examples import Example, check_decimal_marks, read_rows, to_examples
 from numeracy.files.hub_access import explain_loading_errors, is_hub_id
 from numeracy.files.records import read_record
-from numeracy.files.tables import TABLE_SUFFIXES, Row
+from numeracy.files.tables import TABLE_SUFFIXES, Row, arrow_records
 from numeracy.modeling.errors import NumeracyError, suggest
 
 _logger = logging.getLogger(__name__)
@@ -59,6 +61,8 @@ def open_data(
     """A path that exists wins over a built-in name, which wins over the Hub. `rows` sizes a generated dataset."""
     name, columns = os.fspath(data), columns or {}
     path = Path(name)
+    if rows is not None and (name not in NAMES or path.exists()):
+        raise NumeracyError(f"data_rows sizes a generated dataset, which {name} is not. Use train_rows for a sample.")
     if path.is_file():
         _check_config(name, config, [DEFAULT_CONFIG])
         if path.suffix in (".zip", ".gz") and "drop" in path.name.lower():
@@ -70,7 +74,7 @@ def open_data(
     elif name in NAMES:
         splits = _built_splits(build_dataset(name, rows=rows), config)
     elif "/" in name and is_hub_id(name) and path.suffix.lower() not in (*TABLE_SUFFIXES, ".zip", ".gz", ".xlsx"):
-        splits = _repository_splits(name, config)
+        splits = _repository_splits(name, config, columns)
     else:
         raise NumeracyError(
             f"There is no file or folder {name!r}. Pass a path, a Hub id such as ucinlp/drop, "
@@ -104,28 +108,46 @@ def _folder_splits(folder: Path, config: str | None, columns: Mapping[str, str])
         config = _check_config(str(folder), config, configs)
         return {split: _from_files([folder / config / f"{split}.parquet"], columns) for split in configs[config]}
     if (folder / "dataset_dict.json").exists() or (folder / "state.json").exists():
-        return _repository_splits(str(folder), config, saved_to_disk=True)
+        return _saved_splits(str(folder))
 
-    # Loose files go through our own reader, because datasets would turn 00731 into 731.
     files = [file for file in sorted(folder.iterdir()) if file.suffix.lower() in TABLE_SUFFIXES]
     by_split: dict[str, list[Path]] = {}
     for file in files:
         if split := split_in_name(file):
-            by_split.setdefault(file.stem if file.stem.startswith("test_") else split, []).append(file)
+            is_named_test = re.fullmatch("test[-_][a-z]+", file.stem)
+            by_split.setdefault(file.stem.replace("-", "_") if is_named_test else split, []).append(file)
     if not by_split:
         if (folder / "README.md").exists() or (folder / "data").is_dir():
-            return _repository_splits(str(folder), config)
+            return _repository_splits(str(folder), config, columns)
         raise NumeracyError(f"{folder} has no files named train, validation or test. Rename them, or pass one file.")
     _check_config(str(folder), config, [DEFAULT_CONFIG])
     if skipped := [file.name for file in files if not split_in_name(file)]:
         _logger.warning("%s: skipped %s, whose names show no split.", folder, ", ".join(skipped))
+    for split, parts in by_split.items():
+        if len(parts) > 1:
+            _logger.warning("%s: the split %s joins %s.", folder, split, ", ".join(part.name for part in parts))
     return {split: _from_files(by_split[split], columns) for split in in_usual_order(by_split)}
 
 
-def _repository_splits(name: str, config: str | None, *, saved_to_disk: bool = False) -> _Splits:
+def _saved_splits(name: str) -> _Splits:
     import datasets  # Takes a second, and most data never needs it.
 
     with explain_loading_errors("dataset", name):
-        loaded = datasets.load_from_disk(name) if saved_to_disk else datasets.load_dataset(name, config)
+        loaded = datasets.load_from_disk(name)
     splits = loaded if isinstance(loaded, dict) else {WHOLE_FILE: loaded}
-    return {str(split): _numbered(name, str(split), rows.to_list) for split, rows in splits.items()}
+    return {split: _numbered(name, split, partial(arrow_records, rows.data.table)) for split, rows in splits.items()}
+
+
+def _repository_splits(name: str, config: str | None, columns: Mapping[str, str]) -> _Splits:
+    """datasets finds and fetches each split's files. Our reader parses them, since it would turn 00731 into 731."""
+    import datasets
+
+    with explain_loading_errors("dataset", name):
+        locations = datasets.load_dataset_builder(name, config).config.data_files
+
+    def rows(split: str) -> list[Row]:
+        with explain_loading_errors("dataset", name):
+            files = datasets.DownloadManager().download(list(locations[split]))
+        return _from_files(map(Path, files), columns)()
+
+    return {str(split): partial(rows, split) for split in locations}

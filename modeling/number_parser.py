@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from .locales import Separators, separators_for
 from .number_literals import EXACT, VULGAR_FRACTIONS, read_literal, to_decimal
-from .number_words import FIRST_WORD, MULTIPLIERS, read_number_words
+from .number_words import FIRST_WORD, MULTIPLIERS, WORDS, read_number_words
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,8 @@ _CANDIDATE = re.compile(rf"[.,]?\d|[{VULGAR_FRACTIONS}]|(?P<word>{FIRST_WORD})")
 _IN_NAME = re.compile(rf"(?<=[A-Za-z_])(?<!\d[xXT])(?<!\dft)(?<!{_CODE})\d\w*(?:\.\d\w*)*")
 
 # A dash is a sign only where a value can begin, which rules out scores, ranges, dates and names.
-# An en dash must not follow a number either: `1618 –1648` is a range.
-_VALUE_BEGINS = r"(?<![^\s(\[{=<>~≈≤≥:;,*×÷+^|\"“‘])"
-_SIGN = rf"{_VALUE_BEGINS}(?:[-−+]|(?<!\d\s)–)"
+_VALUE_BEGINS = r"(?<![^\s(\[{=<>~≈≤≥:;,*×÷+^|\"'“‘])(?<!\d['\"])"
+_SIGN = rf"{_VALUE_BEGINS}[-−–‐‑－+]"
 # `Minus` is a sign in `it was minus five`, but an operator in `305 minus 17`.
 _SIGN_WORD = r"(?i:(?:^|(?<=\b(?:is|be|to|of|at|by)\s)|(?<=\b(?:was|are)\s)|(?<=\b(?:were|from)\s))(?:minus|negative) )"
 _CURRENCY = rf"(?P<currency>(?:\b(?:US|CA|AU|NZ|HK|A|C|R))?[{CURRENCY_SYMBOLS}]|\b(?:{_CODE}))"
@@ -55,6 +54,7 @@ _UNIT = re.compile(
     rf"{_SPACE}?(?:%|[{CURRENCY_SYMBOLS}](?![-−.]?\d)|(?:{_CODE})\b(?!{_SPACE}\d)"
     rf"|(?ai:per cent|{'|'.join(_UNIT_WORDS)})\b)"
 )
+WORDS_IN_NUMBERS = {*WORDS, *_ABBREVIATIONS, "e", "x"}
 
 
 def find_numbers(text: str, *, locale: str = "en") -> list[Number]:
@@ -98,6 +98,9 @@ def _read_number(text: str, candidate: re.Match[str], free_from: int, separators
     value, end = reading
 
     pattern = _WORDS_PREFIX if candidate["word"] else _DIGITS_PREFIX
+    # An en dash right after another number makes a range, even with a space before it: `5% –10%`.
+    if free_from and text[free_from : free_from + 2] in (" –", "\u00a0–"):
+        free_from += 2
     prefix = pattern.search(text, max(free_from, start - _LONGEST_PREFIX), start)
     assert prefix is not None, "both patterns match the empty string"
     parts = prefix.groupdict()

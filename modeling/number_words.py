@@ -26,6 +26,8 @@ _PARTS = {
 _LARGE = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 MULTIPLIERS = {"dozen": 12, "hundred": 100, **_LARGE}
 
+WORDS = {*_SMALL, *_TENS, *_PARTS, *(f"{part}s" for part in _PARTS), *MULTIPLIERS, "a", "and", "point", "of"}
+
 # ASCII matching, or the dotless i and the long s would match words that the tables lack.
 FIRST_WORD = rf"\b(?ai:{'|'.join([*_SMALL, *_TENS, 'a', 'half'])})\b"
 

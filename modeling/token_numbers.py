@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from .locales import separators_for
 from .number_literals import EXACT
-from .number_parser import find_numbers
+from .number_parser import find_numbers, parse_number
 
 # Numbers beyond this power of ten are not read: no float holds their errors, and exact sums grow without bound.
 LARGEST_EXPONENT = 30
-_OTHER_TOKEN = " #"
+_OTHER_TOKEN = " w"  # Stands for any word, so that digits or a dash after it belong to a name.
 
 
 class TokenNumber(NamedTuple):
@@ -39,8 +39,8 @@ class TokenNumbers:
     def answer(self, labels: Sequence[int]) -> Decimal | None:
         """The value of labels that are one number between a start and an end token."""
         inner = [index for index in labels if index >= 0][1:-1]
-        numbers = self.read(inner) if all(index in self._texts for index in inner) else []
-        return numbers[0].value if len(numbers) == 1 else None
+        value = parse_number("".join(self._texts.get(index, _OTHER_TOKEN) for index in inner), locale=self._locale)
+        return value if value is not None and abs(value.adjusted()) <= LARGEST_EXPONENT else None
 
     def write(self, value: Decimal, decimals: int) -> list[int]:
         """The tokens of `value`, rounded half-up. There are none for a value that is not finite."""

@@ -5,10 +5,7 @@ from typing import Any
 
 from .locales import separators_for
 from .number_literals import BEFORE_LEADING_POINT
-from .number_parser import parse_number
-
-# Digits, or short runs of the marks that occur in and around a number.
-_NUMERIC_PIECE = re.compile(r" ?(?:[0-9]+|[-−.,/$%(']{0,2})|e")
+from .number_parser import WORDS_IN_NUMBERS
 
 
 def token_texts(tokenizer: Any) -> dict[int, str]:
@@ -56,10 +53,11 @@ def find_place_tokens(tokenizer: Any, locale: str) -> dict[str, list[int]]:
 
 
 def find_number_pieces(tokenizer: Any) -> dict[str, str]:
-    """The text of each token that can be part of a number, by id. JSON makes the ids strings."""
-
-    def is_number_word(text: str) -> bool:
-        return text[:1] == " " and text[1:].isalpha() and len(text) < 12 and parse_number(text) is not None
-
+    """The text of each token that can be part of a number or stand next to one, by id. JSON makes ids strings."""
     texts = token_texts(tokenizer)
-    return {str(index): text for index, text in texts.items() if _NUMERIC_PIECE.fullmatch(text) or is_number_word(text)}
+    special = set(tokenizer.all_special_ids) - set(tokenizer.marker_ids)
+    return {
+        str(index): "\n" if index in special else text
+        for index, text in texts.items()
+        if index in special or not any(map(str.isalpha, text)) or text.strip().lower() in WORDS_IN_NUMBERS
+    }

@@ -155,10 +155,11 @@ class NumeracyTokenizer(TokenizersBackend):
             padded["length"] = [len(ids) for ids in padded["input_ids"]]
         return padded
 
-    def _decode(self, token_ids: Any, *args: Any, **kwargs: Any) -> str:
+    def _decode(self, token_ids: Any, *args: Any, as_target: bool = False, **kwargs: Any) -> str:
+        """`decode(..., as_target=True)` is for an answer, which was never padded or put in scientific notation."""
         chosen = self._format
         if chosen.markers and isinstance(token_ids, list):
             markers = set(self.marker_ids)
             token_ids = [index for index in token_ids if index not in markers]
         text = super()._decode(token_ids, *args, **kwargs)
-        return chosen.restore(text, self._separators.decimal) if chosen.restore else text
+        return chosen.restore(text, self._separators.decimal) if chosen.restore and not as_target else text

@@ -130,16 +130,24 @@ def run_without_numeracy(code, scratch, cwd=None):
     return result.stdout
 
 
+def hub_environment(address, scratch):
+    """Points a child process's Hugging Face libraries at a local server, and at nothing else."""
+    settings = {"HF_ENDPOINT": address, "HF_HOME": scratch / "hf", "HF_HUB_OFFLINE": 0, "no_proxy": "127.0.0.1"}
+    return settings | {"HF_UPDATE_DOWNLOAD_COUNTS": 0, "HF_HUB_DISABLE_XET": 1, "HF_HUB_DISABLE_TELEMETRY": 1}
+
+
 @contextmanager
-def serve(files):
+def serve(files, headers=None):
     """A loopback server for `{path: bytes}` that answers 404 to anything else. Yields its address."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            body = files.get(self.path, b"")
-            self.send_response(200 if self.path in files else 404)
+            path = self.path.partition("?")[0]
+            body = files.get(path, b"")
+            self.send_response(200 if path in files else 404)
             self.send_header("Content-Length", str(len(body)))
-            self.send_header("X-Error-Code", "RepoNotFound")
+            for name, value in (headers or {"X-Error-Code": "RepoNotFound"}).items():
+                self.send_header(name, value)
             self.end_headers()
             if self.command == "GET":
                 self.wfile.write(body)

@@ -4,7 +4,7 @@ import sys
 
 import datasets
 import pytest
-from support import QUESTIONS, run_python, serve, write_csv
+from support import QUESTIONS, hub_environment, run_python, serve, write_csv
 
 import numeracy
 from numeracy.cli.app import main
@@ -85,8 +85,9 @@ def test_bad_input_gets_one_line(cli, questions_csv, tmp_path, arguments, messag
 
 def test_a_missing_model_and_a_missing_network_get_one_line(questions_csv, tmp_path):
     def evaluate(address):
-        environment = {"HF_ENDPOINT": address, "HF_HOME": tmp_path / "hf", "HF_HUB_OFFLINE": 0, "no_proxy": "127.0.0.1"}
-        result = run_python("-m", "numeracy", "evaluate", "some/model", questions_csv, **environment)
+        result = run_python(
+            "-m", "numeracy", "evaluate", "some/model", questions_csv, **hub_environment(address, tmp_path)
+        )
         assert (result.returncode, len(result.stderr.splitlines())) == (1, 1), result.stderr
         return result.stderr
 

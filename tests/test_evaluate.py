@@ -29,6 +29,22 @@ def test_truncation_spares_the_question_and_never_halves_a_number(stock_folders,
         encode_inputs(tokenizer, [example], 5)
 
 
+@pytest.mark.parametrize("number", ["3.2 million", "3/4", "6e3", "twenty-five", "-$5"])
+def test_truncation_keeps_all_of_a_number_or_none(stock_folders, number):
+    _, tokenizer = retrofit(stock_folders["t5"])
+    example = Example("1", None, f"the box has {number}", "1")
+    (whole,) = encode_inputs(tokenizer, [example], 512)
+    (cut,) = encode_inputs(tokenizer, [example], len(whole.ids) - 1)
+    assert tokenizer.decode(cut.ids, skip_special_tokens=True).strip() == "the box has"
+
+
+def test_data_in_another_locale_than_the_models_is_noticed(stock_folders, questions_csv, caplog):
+    evaluate(retrofit(stock_folders["t5"]), questions_csv, locale="de", limit=1, max_target_tokens=2)
+    assert "misplace decimals" in caplog.text
+    with pytest.raises(NumeracyError, match="would be misread"):
+        evaluate(retrofit(stock_folders["roberta"]), questions_csv, locale="de")
+
+
 def test_predictions_keep_their_order_whatever_the_batch(stock_folders):
     model, tokenizer = retrofit(stock_folders["flan"])
     examples = [Example(str(n), "how many", "the 12 box " * (n * 7 % 5) + str(n), "1") for n in range(6)]

@@ -82,6 +82,8 @@ def test_awkward_numbers_keep_their_values(kind, number_format, locale, text):
 def test_a_readers_targets_are_plain_digits(number_format):
     tokenizer = tokenizer_for("bert", number_format, for_reader=True)
     assert symbols(tokenizer, tokenizer("q", "1275", text_target="-1275.5").labels) == "[CLS] - 1 2 7 5 . 5 [SEP]"
+    code = tokenizer(text_target="0012345 7e3f").input_ids
+    assert tokenizer.decode(code, skip_special_tokens=True, as_target=True) == "0012345 7e3f"
 
 
 @every_format

@@ -6,14 +6,16 @@ from itertools import product
 import pytest
 import torch
 from support import write_csv
-from transformers import AutoModel
+from transformers import AutoModel, AutoTokenizer
 
-from numeracy import NumeracyError, evaluate, retrofit, train
+from numeracy import NumeracyError, evaluate, find_numbers, retrofit, train
 from numeracy.modeling.answer_heads import ValueHead
 from numeracy.modeling.number_formats import NUMBER_FORMATS
 from numeracy.modeling.number_graph import Nodes, NumberGraph
 from numeracy.modeling.signed_sums import matching_signs
-from numeracy.modeling.token_numbers import TokenNumber
+from numeracy.modeling.token_numbers import TokenNumber, TokenNumbers
+from numeracy.modeling.token_roles import find_number_pieces
+from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 
 HEADS = [("bert", d) for d in ("digits", "regression", "log_value")]
 HEADS += [("roberta", d) for d in ("regression", "log_value", "signs")]
@@ -165,6 +167,23 @@ def test_numnet_reads_the_same_values_in_every_format(stock_folders, number_form
     assert [number.value for number in model._numbers.read(ids)] == [
         Decimal(value) for value in ("7", "12", "-4813.75", "1200", "12", "10", "0.05")
     ]
+
+
+@pytest.mark.pretrained
+def test_numnet_reads_what_the_parser_reads():
+    tokenizer = NumeracyTokenizer.from_stock(AutoTokenizer.from_pretrained("FacebookAI/roberta-base"))
+    reader = TokenNumbers(find_number_pieces(tokenizer), "en")
+    texts = [
+        "-5",
+        "Low:\n-5, x=-5, [-3]",
+        ".5",
+        "3.2 million and $3.2m",
+        "two hundred or twenty-five",
+        "F1 and GPT-2",
+        "€7—8",
+    ]
+    for text in texts:
+        assert [n.value for n in reader.read(tokenizer("q", text).input_ids)] == [n.value for n in find_numbers(text)]
 
 
 def test_the_graph_matches_its_formula_edge_by_edge():

@@ -134,6 +134,7 @@ def test_a_folder_of_other_files_and_a_busy_folder_are_refused(run, tmp_path):
         ({"columns": {"answer": "result"}}, "no column 'result'"),
         ({"max_input_tokens": 8}, "alone fills the 8 input tokens"),
         ({"test_splits": ["all"]}, "both trained on and scored"),
+        ({"data_rows": 5}, "Use train_rows"),
         ({"validation_split": "dev"}, "no split 'dev'"),
         ({"columns": {"answer": "question"}, "select_by": "mae"}, "No validation answer is a number"),
     ],
@@ -144,9 +145,18 @@ def test_bad_input_writes_nothing(run, tmp_path, settings, message):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_diverging_run_stops_with_advice(run, tmp_path):
+@pytest.mark.parametrize("steps", [2, 20])
+def test_a_diverging_run_stops_with_advice(run, tmp_path, steps):
     with pytest.raises(NumeracyError, match="lower learning_rate"):
-        run(tmp_path / "out", learning_rate=1e30, warmup=0)
+        run(tmp_path / "out", learning_rate=1e30, warmup=0, max_steps=steps)
+    assert not (tmp_path / "out/model.safetensors").exists()
+
+
+def test_another_model_of_the_same_name_is_another_run(run, stock_folders, tmp_path):
+    first, second = (shutil.copytree(stock_folders[kind], tmp_path / kind / "best") for kind in ("t5", "flan"))
+    run(tmp_path / "out", model=first, max_steps=1)
+    with pytest.raises(NumeracyError, match="another model of the same name"):
+        run(tmp_path / "out", model=second, max_steps=1)
 
 
 def test_cuts_and_leaks_are_reported(run, tmp_path, caplog):

@@ -3,7 +3,7 @@ import random
 
 import datasets
 import pytest
-from support import QUESTIONS, write_csv
+from support import QUESTIONS, hub_environment, run_python, serve, write_csv
 
 from numeracy import NumeracyError
 from numeracy.dataset_scripts.sources import open_data
@@ -48,11 +48,46 @@ def test_files_as_people_save_them_read_the_same(tmp_path, name, content):
 
 
 def test_folders_keep_text_as_text(tmp_path, caplog):
-    for name in ("train.csv", "dev.csv", "test_hard.csv", "notes.csv"):
+    for name in ("train.csv", "dev.csv", "test-hard.csv", "notes.csv"):
         saved(tmp_path, name, CLEAN)
     assert open_data(tmp_path).splits == ["train", "validation", "test_hard"]
     assert "skipped notes.csv" in caplog.text
     assert read(tmp_path, "test_hard")[0].answer == "00731"
+
+
+def test_a_repository_of_text_files_keeps_text_as_text(tmp_path):
+    (tmp_path / "data").mkdir()
+    saved(tmp_path, "data/train.csv", CLEAN + "q,NA,12345678901234567891\n")
+    assert [(e.question, e.context, e.answer) for e in read(tmp_path, "train")] == [
+        *EXPECTED,
+        ("q", "NA", "12345678901234567891"),
+    ]
+
+
+def test_a_dataset_on_the_hub_keeps_text_as_text(tmp_path):
+    content, commit = CLEAN.encode(), "a" * 40
+    about = json.dumps({"id": "some/data", "sha": commit, "siblings": [{"rfilename": "test.csv"}]}).encode()
+    listing = json.dumps([{"type": "file", "path": "test.csv", "size": len(content), "oid": commit}]).encode()
+    files = {"/api/datasets/some/data": about}
+    for revision in ("main", commit):
+        files[f"/api/datasets/some/data/revision/{revision}"] = about
+        files[f"/api/datasets/some/data/tree/{revision}"] = listing
+        files[f"/datasets/some/data/resolve/{revision}/test.csv"] = content
+    code = """
+import datasets
+from numeracy.dataset_scripts.sources import open_data
+datasets.config.USE_PARQUET_EXPORT = False  # It would ask another host.
+print([example.answer for example in open_data("some/data").examples("test", "en", locale_was_chosen=False)])
+"""
+    with serve(files, {"X-Repo-Commit": commit, "ETag": commit, "X-Error-Code": "EntryNotFound"}) as address:
+        result = run_python("-c", code, **hub_environment(address, tmp_path))
+    assert result.stdout == "['00731', '2.50']\n", result.stderr
+
+
+def test_single_precision_numbers_keep_their_digits(tmp_path):
+    features = datasets.Features({"source": datasets.Value("string"), "target": datasets.Value("float32")})
+    datasets.Dataset.from_list([{"source": "s", "target": 19.99}], features).to_parquet(tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet")[0].answer == "19.99"
 
 
 def test_a_dataset_saved_to_disk(tmp_path):

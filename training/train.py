@@ -19,6 +19,7 @@ from numeracy.files.checkpoints import (
     quiet_transformers,
     read_config,
 )
+from numeracy.files.downloads import file_sha256
 from numeracy.files.hub_access import is_hub_id
 from numeracy.files.records import Record, hardware, library_versions, write_record
 from numeracy.model_cards.cards import model_card
@@ -58,8 +59,12 @@ def train(
     locale = settings.locale or ("en" if start_from in SMALL_BACKBONES else read_config(start_from).get("locale", "en"))
     data = load_run_data(settings, locale)
     data_description = data.describe()
+    local_inputs = _local_fingerprints(settings)
     if earlier is not None and earlier["data"]["splits"] != data_description["splits"]:
         raise NumeracyError(f"The data has changed since the run in {out} began. Restore it, or pass a new --out.")
+    for setting, fingerprint in local_inputs.items():
+        if earlier is not None and earlier.get("fingerprints", {}).get(setting) != fingerprint:
+            raise NumeracyError(f"The run in {out} began with another {setting} of the same name. Pass a new --out.")
     if earlier is not None and folder.record.exists():
         _logger.info("This run has already finished.")
         folder.remove_checkpoints()
@@ -80,6 +85,7 @@ def train(
             "seed": settings.seed,
             "model": _describe_model(model, settings),
             "data": data_description,
+            "fingerprints": local_inputs,
             "metrics_before": None,
             "seconds": 0,
         }
@@ -118,6 +124,15 @@ def train(
         record = write_record(folder.record, record)
     folder.remove_checkpoints()
     return record
+
+
+def _local_fingerprints(recipe: Recipe) -> dict[str, str]:
+    """Records keep no paths, so content has to tell a/best from b/best. What is no longer there is not compared."""
+    files = {
+        "model": sorted(Path(recipe.model).glob("*.safetensors")),
+        "masked_lm_text": [path for path in [Path(recipe.masked_lm_text or "")] if path.is_file()],
+    }
+    return {setting: "".join(file_sha256(path)[:16] for path in paths) for setting, paths in files.items() if paths}
 
 
 def _describe_model(model: Model, recipe: Recipe) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The trainer behind `numeracy train`."""
 
 import logging
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -33,19 +34,25 @@ class RecipeTrainer(Seq2SeqTrainer):
 
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
         loss = super().training_step(*args, **kwargs)
-        # Trainer would hide it from the log, and carry on with ruined weights.
-        if not torch.isfinite(loss):
-            raise NumeracyError(
-                f"The loss became {loss.item()} at step {self.state.global_step + 1}. "
-                "Train again with a lower learning_rate, or with precision=float32."
-            )
+        _check_finite("loss", loss.item(), self.state.global_step + 1)
         return loss
 
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
         output = super().evaluation_loop(*args, **kwargs)
-        if self._score_answers is not None and output.metrics is not None:
-            output.metrics.update({f"eval_{name}": value for name, value in self._score_answers().items()})
+        metrics: Any = output.metrics
+        _check_finite("validation loss", metrics["eval_loss"], self.state.global_step)
+        if self._score_answers is not None:
+            metrics.update({f"eval_{name}": value for name, value in self._score_answers().items()})
         return output
+
+
+def _check_finite(name: str, value: float, step: int) -> None:
+    """Trainer would hide it from the log, and carry on with ruined weights."""
+    if not math.isfinite(value):
+        raise NumeracyError(
+            f"The {name} became {value} at step {step}. "
+            "Train into a new --out with a lower learning_rate, or with precision=float32."
+        )
 
 
 class _Progress(TrainerCallback):

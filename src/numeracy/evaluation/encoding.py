@@ -1,17 +1,16 @@
 """Turns examples into token ids, the same way for training and for scoring."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.number_parser import find_numbers
 
 MAX_INPUT_TOKENS = 512
 MAX_TARGET_TOKENS = 64
 _BATCH = 2000  # Offsets take far more memory than ids, so they are never held for all rows at once.
-_INSIDE_NUMBER = re.compile(r"(?<=\d)[.,]?\d|(?<=\d[.,])\d")
 
 
 class Encoded(NamedTuple):
@@ -36,6 +35,10 @@ class Aligned(NamedTuple):
 
 def _reads_pairs(tokenizer: Tokenizer) -> bool:
     return bool(getattr(tokenizer, "is_for_reader", False))
+
+
+def _locale(tokenizer: Tokenizer) -> str:
+    return str(tokenizer.init_kwargs.get("locale", "en"))
 
 
 def _question_part(example: Example) -> str:
@@ -66,7 +69,7 @@ def align_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) 
         for example in examples
     ]
     for example, whole in zip(examples, _align(tokenizer, texts, as_target=False), strict=True):
-        row, first_lost = _truncate(whole, limit)
+        row, first_lost = _truncate(whole, limit, _locale(tokenizer))
         if first_lost and first_lost[:2] < ((1, 0) if is_pair else (0, len(_question_part(example)))):
             raise NumeracyError(
                 f"The question of row {example.id} alone fills the {limit} input tokens. "
@@ -81,7 +84,7 @@ def encode_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int)
 
 def encode_targets(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> list[Encoded]:
     rows = _align(tokenizer, [(example.answer,) for example in examples], as_target=True)
-    return [Encoded(*_truncate(row, limit)[0][:2]) for row in rows]
+    return [Encoded(*_truncate(row, limit, _locale(tokenizer))[0][:2]) for row in rows]
 
 
 def _align(tokenizer: Tokenizer, texts: Sequence[tuple[str, ...]], *, as_target: bool) -> Iterator[Aligned]:
@@ -100,19 +103,19 @@ def _align(tokenizer: Tokenizer, texts: Sequence[tuple[str, ...]], *, as_target:
             yield Aligned(ids, False, row_texts, origins)
 
 
-def _truncate(row: Aligned, limit: int) -> tuple[Aligned, tuple[int, int, int] | None]:
+def _truncate(row: Aligned, limit: int, locale: str) -> tuple[Aligned, tuple[int, int, int] | None]:
     """The row without its last tokens of text, and the origin of the first token that it lost."""
     if len(row.ids) <= limit:
         return row, None
     tokens = [(index, origin) for index, origin in enumerate(row.origins) if origin]
     kept = max(len(tokens) - (len(row.ids) - limit), 0)
 
-    def splits_number(at: int) -> bool:
-        source, start, _ = origin = tokens[at][1]
-        # In a format that rewrites numbers, all of a number's tokens have one origin.
-        return origin == tokens[at - 1][1] or _INSIDE_NUMBER.match(row.texts[source], start) is not None
-
-    while kept and splits_number(kept):  # Half a number is a different number, so it goes whole.
+    # Half a number is a different number, so it goes whole.
+    source, cut_at, _ = tokens[kept][1]
+    for number in find_numbers(row.texts[source], locale=locale):
+        if number.start < cut_at < number.end:
+            kept = next(at for at, (_, (text, _, end)) in enumerate(tokens) if text == source and end > number.start)
+    while kept and tokens[kept][1] == tokens[kept - 1][1]:  # A rewritten number's tokens all have one origin.
         kept -= 1
     lost = {index for index, _ in tokens[kept:]}
     remaining = [index for index in range(len(row.ids)) if index not in lost]

@@ -15,6 +15,7 @@ from numeracy.evaluation.predict import Decoding, best_device, predict
 from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, read_config
 from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.locales import separators_for
 
 _logger = logging.getLogger(__name__)
 
@@ -71,6 +72,7 @@ def evaluate(
     saved = model[0].config.to_dict() if isinstance(model, tuple) else read_config(model)
 
     locale_was_chosen, locale = locale is not None, locale or saved.get("locale", "en")
+    _check_locale(saved, locale)
     source = open_data(data, config=config, columns=columns)
     splits = {}
     for name in [split] if isinstance(split, str) else split or default_splits(source):
@@ -97,6 +99,16 @@ def evaluate(
     if predictions is not None:
         prediction_files.write_predictions(Path(predictions), rows)
     return scores
+
+
+def _check_locale(config: Mapping[str, Any], locale: str) -> None:
+    own = config.get("locale", locale)
+    if separators_for(own).decimal == separators_for(locale).decimal:
+        return
+    cause = f"The model reads and writes numbers in the locale {own!r}, and the data is in {locale!r}."
+    if config.get("number_decoder", "digits") != "digits":
+        raise NumeracyError(f"{cause} Its answers would be misread, so train a model with --locale {locale}.")
+    _logger.warning("%s Expect it to misplace decimals.", cause)
 
 
 def default_splits(data: Data) -> list[str]:

@@ -54,7 +54,7 @@ def predict(
                 outputs = _generate(model, tokenizer, [inputs[index].ids for index in batch], decoding)
                 for index, (output, span) in zip(batch, outputs, strict=True):
                     if span is None:
-                        text = tokenizer.decode(output, skip_special_tokens=True)
+                        text = tokenizer.decode(output, skip_special_tokens=True, as_target=True)
                     else:
                         text = next(align_inputs(tokenizer, [examples[index]], decoding.max_input_tokens)).text_between(
                             *span

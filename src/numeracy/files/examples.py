@@ -59,7 +59,10 @@ def to_examples(rows: Sequence[Row], name: str, columns: Mapping[str, str], loca
     present = {column_key(column): column.strip() for row in rows for column in row.cells}
     keys = _choose_columns(present, name, columns)
     decimal_mark = separators_for(locale).decimal
-    return [_to_example(row, number, keys, decimal_mark) for number, row in enumerate(rows, start=1)]
+    examples = [_to_example(row, number, keys, decimal_mark) for number, row in enumerate(rows, start=1)]
+    if empty := sum(not example.context for example in examples):
+        _logger.warning("%s: %d of %d rows have an empty context.", name, empty, len(examples))
+    return examples
 
 
 def _choose_columns(present: dict[str, str], name: str, columns: Mapping[str, str]) -> dict[str, str]:

@@ -47,9 +47,17 @@ def read_table(path: Path, expected_columns: Collection[str] = ()) -> list[Row]:
     raise NumeracyError(f"Cannot read {path}, by its ending. Save it as one of: {', '.join(TABLE_SUFFIXES)}.")
 
 
+def arrow_records(table: Any) -> list[dict[str, Any]]:
+    for index, field in enumerate(table.schema):
+        if pyarrow.types.is_float32(field.type):  # By way of its digits, or 19.99 would become 19.989999771118164.
+            table = table.set_column(index, field.name, table[index].cast(pyarrow.string()).cast(pyarrow.float64()))
+    records: list[dict[str, Any]] = table.to_pylist()
+    return records
+
+
 def _read_parquet(path: Path) -> list[Row]:
     try:
-        records = pyarrow.parquet.read_table(path).to_pylist()
+        records = arrow_records(pyarrow.parquet.read_table(path))
     except (pyarrow.ArrowException, OSError) as error:
         raise NumeracyError(f"{path} is not a whole Parquet file. Export it again.") from error
     return [Row(f"{path}, row {number}", record) for number, record in enumerate(records, start=1)]

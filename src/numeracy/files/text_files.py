@@ -45,7 +45,8 @@ def decode(content: bytes, name: str) -> str:
         if "\0" not in text:
             _logger.warning("%s is not UTF-8, so it was read as Windows-1252.", name)
     if "\0" in text:
-        raise not_text
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise NumeracyError(f"{name}, line {line} has a NUL character, so it is not text. Save it as plain UTF-8.")
     return text
 
 
