@@ -60,15 +60,12 @@ def train(
     data = load_run_data(settings, locale)
     data_description = data.describe()
     local_inputs = _local_fingerprints(settings)
-    if earlier is not None and earlier["data"]["splits"] != data_description["splits"]:
-        raise NumeracyError(f"The data has changed since the run in {out} began. Restore it, or pass a new --out.")
-    for setting, fingerprint in local_inputs.items():
-        if earlier is not None and earlier.get("fingerprints", {}).get(setting) != fingerprint:
-            raise NumeracyError(f"The run in {out} began with another {setting} of the same name. Pass a new --out.")
-    if earlier is not None and folder.record.exists():
-        _logger.info("This run has already finished.")
-        folder.remove_checkpoints()
-        return earlier
+    if earlier is not None:
+        _check_same_inputs(earlier, data_description, local_inputs, out)
+        if folder.record.exists():
+            _logger.info("This run has already finished.")
+            folder.remove_checkpoints()
+            return earlier
     check_selection_metric(settings, data.validation, locale)
     model, tokenizer = load_checkpoint(folder.base) if folder.base.exists() else starting_model(settings, data.train)
     train_features, cuts = to_features(model, tokenizer, data.train, settings, "train")
@@ -124,6 +121,14 @@ def train(
         record = write_record(folder.record, record)
     folder.remove_checkpoints()
     return record
+
+
+def _check_same_inputs(earlier: Record, data: Record, local_inputs: dict[str, str], out: object) -> None:
+    if earlier["data"]["splits"] != data["splits"]:
+        raise NumeracyError(f"The data has changed since the run in {out} began. Restore it, or pass a new --out.")
+    for setting, fingerprint in local_inputs.items():
+        if earlier.get("fingerprints", {}).get(setting) != fingerprint:
+            raise NumeracyError(f"The run in {out} began with another {setting} of the same name. Pass a new --out.")
 
 
 def _local_fingerprints(recipe: Recipe) -> dict[str, str]:

@@ -79,6 +79,8 @@ def _load(
             output_loading_info=True,
             **options,
         )
+    if not tokenizer.is_fast:  # Only those give the offsets that truncation needs.
+        raise NumeracyError(f"{name} has no fast tokenizer. Use a checkpoint that has a tokenizer.json.")
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(optional)):
         raise NumeracyError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Pass a whole checkpoint.")
     return model, tokenizer
@@ -108,13 +110,12 @@ def _check_folder(folder: Path) -> None:
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Silence load reports and per-tensor bars. The caller checks what they would have warned about."""
-    verbosity, bars = transformers_logging.get_verbosity(), transformers_logging.is_progress_bar_enabled()
+    """Silence load reports and per-tensor bars, but not download bars. The caller checks what they warn about."""
+    verbosity = transformers_logging.get_verbosity()
     transformers_logging.set_verbosity_error()
-    transformers_logging.disable_progress_bar()
+    hook = transformers_logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
         yield
     finally:
         transformers_logging.set_verbosity(verbosity)
-        if bars:
-            transformers_logging.enable_progress_bar()
+        transformers_logging.set_tqdm_hook(hook)
