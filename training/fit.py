@@ -124,6 +124,7 @@ def _arguments(recipe: Recipe, folder: RunFolder, rows: int) -> Seq2SeqTrainingA
         learning_rate=recipe.learning_rate,
         warmup_steps=recipe.warmup,
         weight_decay=recipe.weight_decay,
+        adam_beta2=recipe.adam_beta2,
         bf16=_has_fast_bfloat16() if recipe.precision == "auto" else recipe.precision == "bfloat16",
         use_cpu=not torch.cuda.is_available(),
         dataloader_pin_memory=torch.cuda.is_available(),

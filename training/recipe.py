@@ -61,6 +61,7 @@ class Recipe(BaseModel):
     learning_rate: float = Field(default=3e-4, gt=0)
     warmup: float = Field(default=0.05, ge=0, lt=1)
     weight_decay: float = Field(default=0, ge=0)
+    adam_beta2: float = Field(default=0.999, gt=0, lt=1)
     dropout: float | None = Field(default=None, ge=0, lt=1)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     lora: bool = False

@@ -75,8 +75,19 @@ def _save_small_backbone(recipe: Recipe, train: Sequence[Example], folder: str) 
     )
     with quiet_transformers(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
-        model_class(config).save_pretrained(folder)
+        model = model_class(config)
+        positions = model.base_model.embeddings.position_embeddings.weight
+        positions.data = _waves(*positions.shape) * config.initializer_range
+        model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
+
+
+def _waves(positions: int, width: int) -> torch.Tensor:
+    """Sines and cosines of unit variance, so that neighbouring positions look alike before any training."""
+    frequencies = 1.5 * 200.0 ** -(torch.arange(width // 2) / (width // 2))
+    angles = torch.arange(positions).unsqueeze(-1) * frequencies
+    waves: torch.Tensor = torch.stack([angles.sin(), angles.cos()], -1).flatten(1) * 2**0.5
+    return waves
 
 
 def _small_tokenizer(train: Sequence[Example]) -> Tokenizer:

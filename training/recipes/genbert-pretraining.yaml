@@ -12,7 +12,7 @@ budgets:
     max_input_tokens: 128
     max_steps: 4000
     batch_size: 48
-    learning_rate: 2.0e-3
+    learning_rate: 1.0e-3
     dropout: 0
     validation_rows: 1000
     eval_steps: 1000

@@ -9,13 +9,15 @@ patience: null
 budgets:
   cpu:
     model: small-bert
-    max_steps: 6000
-    batch_size: 48
-    learning_rate: 2.0e-3
+    max_steps: 8000
+    batch_size: 32
+    learning_rate: 1.0e-3
+    warmup: 0.0125
+    adam_beta2: 0.98
     weight_decay: 0.01
     dropout: 0
     validation_rows: 1000
-    eval_steps: 1000
+    eval_steps: 2000
     eval_batch_size: 256
   paper:
     # The paper does not give its settings. These are those of GenBERT's own fine-tuning.
