@@ -9,6 +9,9 @@ from safetensors.torch import load_file
 from support import QUESTIONS, run_without_numeracy, write_csv
 
 from numeracy import NumeracyError, evaluate, retrofit, train
+from numeracy.files.examples import Example
+from numeracy.training.features import to_features
+from numeracy.training.recipe import load_recipe
 from numeracy.training.run_folder import RunFolder
 from numeracy.training.sampling import SimilarLengthSampler
 
@@ -176,6 +179,15 @@ def test_text_pairs_without_numbers_train_and_a_trained_folder_trains_on(run, tm
     record = run(tmp_path / "first", data=data, max_steps=2, locale="de")
     assert record["metrics"]["validation"]["mae"] is None
     assert run(tmp_path / "second", model=tmp_path / "first", max_steps=1)["model"]["locale"] == "de"
+
+
+def test_significant_digits_round_only_numeric_targets(stock_folders):
+    model, tokenizer = retrofit(stock_folders["t5"], locale="de")
+    recipe = load_recipe("quickstart", "cpu", {"significant_digits": 2})
+    examples = [Example("1", "q", "c", answer) for answer in ("48.513,75", "-0,125", "7", "0", "12 cups")]
+    features, _ = to_features(model, tokenizer, examples, recipe, "train")
+    targets = [tokenizer.decode(row["labels"], skip_special_tokens=True) for row in features]
+    assert targets == ["49000", "-0,13", "7", "0", "12 cups"]
 
 
 def test_batches_have_like_lengths_and_each_epoch_has_its_own_order():

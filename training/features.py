@@ -3,6 +3,8 @@
 import logging
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import ROUND_HALF_UP, Context
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,9 @@ from numeracy.files.text_files import read_text
 from numeracy.modeling.answer_heads import NO_SPAN
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.locales import separators_for
+from numeracy.modeling.number_parser import parse_number
+from numeracy.modeling.token_numbers import LARGEST_EXPONENT
 from numeracy.training.recipe import Recipe
 
 _logger = logging.getLogger(__name__)
@@ -28,6 +33,8 @@ def to_features(
 ) -> tuple[Features, dict[str, int]]:
     """The rows as token ids, and counts of those that were cut or cannot be learned."""
     is_reader = BY_MODEL_TYPE[model.config.model_type].is_reader
+    if recipe.significant_digits is not None:
+        examples = [_rounded(example, recipe.significant_digits, model.config.locale) for example in examples]
     targets = encode_targets(tokenizer, examples, recipe.max_target_tokens)
     features: Features = []
     cut_inputs = unreachable = 0
@@ -54,6 +61,15 @@ def to_features(
         "truncated_targets": cut_targets,
         "unreachable_answers": unreachable,
     }
+
+
+def _rounded(example: Example, digits: int, locale: str) -> Example:
+    """Digits that a model cannot yet predict are noise in its loss, and make greedy decoding end numbers early."""
+    value = parse_number(example.answer, locale=locale)
+    if value is None or abs(value.adjusted()) > LARGEST_EXPONENT:
+        return example
+    text = format(value.normalize(Context(prec=digits, rounding=ROUND_HALF_UP)), "f")
+    return replace(example, answer=text.replace(".", separators_for(locale).decimal), answer_spans=())
 
 
 def find_answer_spans(row: Aligned, example: Example) -> list[tuple[int, int]]:

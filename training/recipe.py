@@ -52,6 +52,7 @@ class Recipe(BaseModel):
     test_rows: PositiveInt | None = None
     max_input_tokens: int = Field(default=512, ge=8)
     max_target_tokens: int = Field(default=64, ge=4)
+    significant_digits: PositiveInt | None = None
 
     seed: int = Field(default=0, ge=0, lt=2**32)
     epochs: float = Field(default=3, gt=0)

@@ -7,15 +7,15 @@ score_before: true
 budgets:
   cpu:
     model: google-t5/t5-small
-    train_rows: 2400
+    train_rows: 2640
     validation_rows: 96
     test_rows: 300
     epochs: 1
-    batch_size: 8
-    learning_rate: 7.0e-4
-    beams: 4  # While the model is unsure of a digit, greedy decoding ends numbers too soon.
+    batch_size: 12
+    learning_rate: 5.0e-4
+    significant_digits: 1  # So few examples can teach an answer's size, but not its digits.
     dropout: 0  # One pass cannot overfit, and dropout takes a third of a CPU's time.
-    eval_steps: 100
+    eval_steps: 55
   paper:
     model: google-t5/t5-base
     epochs: 10
