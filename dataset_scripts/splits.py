@@ -5,7 +5,8 @@ import json
 import random
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
+from dataclasses import fields
+from operator import attrgetter
 from pathlib import PurePath
 
 from numeracy.files.examples import Example
@@ -49,6 +50,7 @@ def subsample(examples: Sequence[Example], limit: int | None, seed: int) -> list
 
 def fingerprint(examples: Iterable[Example]) -> str:
     digest = hashlib.sha256()
+    values = attrgetter(*(field.name for field in fields(Example)))
     for example in examples:
-        digest.update(json.dumps(astuple(example)).encode())
+        digest.update(json.dumps(values(example)).encode())
     return digest.hexdigest()[:16]

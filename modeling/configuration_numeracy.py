@@ -76,13 +76,18 @@ class ReaderConfig(NumeracyConfig):
 
 class GenBertConfig(ReaderConfig, BertConfig):
     model_type = "numeracy-genbert"
-    decoders: ClassVar[tuple[str, ...]] = ("digits", "regression", "log_value")
+    decoders: ClassVar[tuple[str, ...]] = ("digits", "places", "regression", "log_value")
 
     is_encoder_decoder: bool = True
     # In training, start each input at a random position, so that short examples teach every position.
     position_shift: bool = False
     masked_lm_weight: float = 0.5
     mask_token_id: int | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.number_decoder == "places" and not self.digit_places:
+            raise NumeracyError("The places decoder shares the encoder's place embeddings. Turn digit_places on.")
+        super().__post_init__(**kwargs)
 
 
 class NumNetConfig(ReaderConfig, RobertaConfig):

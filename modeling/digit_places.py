@@ -32,8 +32,7 @@ def place_ids(
         digits = role_counts("digit", ids)
         roles = ("starts_word", "point", "thousands", "before_point", "leading_point")
         exponent = _exponents(digits, *(role_counts(role, ids) > 0 for role in roles))
-        row = exponent.clamp(-decimal_places, integer_places - 1) + decimal_places + 1
-        return torch.where(digits > 0, row, NOT_A_DIGIT)
+        return torch.where(digits > 0, place_rows(exponent, integer_places, decimal_places), NOT_A_DIGIT)
 
     if not place_tokens.get("marker"):
         return rows_of(input_ids)
@@ -41,6 +40,11 @@ def place_ids(
     order = role_counts("marker", input_ids).argsort(dim=-1, stable=True)
     rows = rows_of(input_ids.gather(-1, order))
     return rows.scatter(-1, order, rows)
+
+
+def place_rows(exponents: Tensor, integer_places: int, decimal_places: int) -> Tensor:
+    """The place table's row for each power of ten."""
+    return exponents.clamp(-decimal_places, integer_places - 1) + decimal_places + 1
 
 
 def _exponents(
@@ -114,6 +118,10 @@ class DigitPlaceEncoder:
         else:
             super()._init_weights(module)  # type: ignore[misc]
 
+    def place_vectors(self, rows: Tensor) -> Tensor:
+        vectors: Tensor = self.config.place_scale * self.digit_places(rows)
+        return vectors
+
     def forward(
         self,
         input_ids: Tensor | None = None,
@@ -125,7 +133,7 @@ class DigitPlaceEncoder:
         if input_ids is not None and inputs_embeds is None:
             config = self.config
             places = place_ids(input_ids, config.place_tokens, config.integer_places, config.decimal_places)
-            inputs_embeds = self.get_input_embeddings()(input_ids) + config.place_scale * self.digit_places(places)
+            inputs_embeds = self.get_input_embeddings()(input_ids) + self.place_vectors(places)
             input_ids = None
         return super().forward(  # type: ignore[misc]
             input_ids=input_ids, attention_mask=attention_mask, inputs_embeds=inputs_embeds, **kwargs

@@ -1,5 +1,6 @@
 """GenBERT (Geva et al., 2020): one BERT as encoder and decoder, which either writes an answer or points at it."""
 
+from decimal import Decimal
 from typing import Any, ClassVar
 
 import torch
@@ -23,11 +24,13 @@ from .answer_heads import (
 )
 from .configuration_numeracy import GenBertConfig
 from .digit_places import DigitPlaceEncoder
+from .place_order import PlaceOrder
 from .remote_code import NumeracyModel
 from .shared_decoder import decode
 from .token_numbers import TokenNumbers
 
 _POINT = 1  # The answer type after writing, which is 0.
+_NO_LABEL = -100
 _MASKED_SHARE, _MOST_MASKED = 0.15, 65
 
 
@@ -57,8 +60,9 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
         self.passage_pool, self.question_pool = AttentionPool(width), AttentionPool(width)
         self.span_source = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2))
         self.span_heads = SpanHeads(width)
-        self.value_head = None if config.number_decoder == "digits" else ValueHead(width, config)
+        self.value_head = None if config.number_decoder in ("digits", "places") else ValueHead(width, config)
         self._numbers = TokenNumbers(config.number_pieces or {}, config.locale)
+        self._order = PlaceOrder(self._numbers, config.answer_decimals) if config.number_decoder == "places" else None
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -109,10 +113,12 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
             logits = self.value_head(memory[torch.arange(len(memory)), attention_mask.long().argmax(-1)])
         else:
             if labels is not None:
+                labels = labels if self._order is None else self._in_place_order(labels, self._order)
                 decoder_input_ids = labels[:, :-1].masked_fill(labels[:, :-1] < 0, self.config.pad_token_id or 0)
             elif decoder_input_ids is None:
                 decoder_input_ids = attention_mask.new_full((len(memory), 1), self.config.start_token_id)
-            states = self.decoder_ffnn(decode(self.bert, decoder_input_ids, memory, attention_mask, cache))
+            first_place = None if self._order is None else -self.config.answer_decimals
+            states = self.decoder_ffnn(decode(self.bert, decoder_input_ids, memory, attention_mask, cache, first_place))
             logits = nn.functional.linear(states, self.bert.embeddings.word_embeddings.weight)
             logits = logits + self.generator_bias(torch.arange(logits.shape[-1], device=logits.device)).squeeze(-1)
 
@@ -148,16 +154,33 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
             options |= {"encoder_outputs": encoded, "attention_mask": attention_mask, "return_dict_in_generate": True}
             decoded = super().generate(**options)
             written, steps = decoded.sequences[:, 1:].tolist(), {"scores": decoded.scores, "logits": decoded.logits}
+            if self._order is not None:
+                written = [self._in_reading_order(tokens, self._order) for tokens in written]
         else:
             values = self.value_head.values(self.value_head(first_states(memory, segments)))
-            end = self.config.separator_token_id
-            written = [[*self._numbers.write(value, self.config.answer_decimals), end] for value in values]
+            written = [self._finished(value) for value in values]
         sequences = assemble_answers(written, spans, input_ids, self.config)
         return Answers(sequences, spans, **steps) if as_dict else sequences
 
     def can_produce(self, input_ids: list[int], labels: list[int]) -> bool:
         """Whether some head other than the span heads could give this answer."""
-        return self.value_head is None or self._numbers.answer(labels) is not None
+        return self.config.number_decoder == "digits" or self._numbers.answer(labels) is not None
+
+    def _finished(self, value: Decimal) -> list[int]:
+        return [*self._numbers.write(value, self.config.answer_decimals), self.config.separator_token_id]
+
+    def _in_place_order(self, labels: Tensor, order: PlaceOrder) -> Tensor:
+        """An answer that is not a number has nothing after its start."""
+        start, end = self.config.start_token_id, self.config.separator_token_id
+        answers = [self._numbers.answer(row) for row in labels.tolist()]
+        rows = [[start, _NO_LABEL] if value is None else [start, *order.write(value), end] for value in answers]
+        width = max(map(len, rows))
+        return labels.new_tensor([row + [_NO_LABEL] * (width - len(row)) for row in rows])
+
+    def _in_reading_order(self, tokens: list[int], order: PlaceOrder) -> list[int]:
+        """A number that was stopped early lacks its largest digits, so none of it is given."""
+        end = self.config.separator_token_id
+        return self._finished(order.read(tokens[: tokens.index(end)])) if end in tokens else []
 
     def _encode(self, input_ids: Tensor | None, attention_mask: Tensor | None) -> Tensor:
         if input_ids is None:
@@ -189,7 +212,8 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
             each_token = nn.functional.cross_entropy(logits.float().flatten(0, 1), targets.flatten(), reduction="none")
             if spans is None:
                 return each_token.sum() / (targets >= 0).sum().clamp(min=1)
-            written, value_loss = -each_token.view_as(targets).sum(-1), logits.new_zeros(())
+            written = torch.where(targets[:, 0] < 0, IMPOSSIBLE, -each_token.view_as(targets).sum(-1))
+            value_loss = logits.new_zeros(())
         else:
             # A regression has no likelihood, so it counts as certain for a number, and has a loss of its own.
             answers = [self._numbers.answer(row) for row in labels.tolist()]

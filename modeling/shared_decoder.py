@@ -5,15 +5,26 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .digit_places import place_rows
 
-def decode(bert: Any, input_ids: Tensor, memory: Tensor, memory_mask: Tensor, cache: Any = None) -> Tensor:
-    """The states of `input_ids`, which follow whatever `cache` already holds."""
+
+def decode(
+    bert: Any, input_ids: Tensor, memory: Tensor, memory_mask: Tensor, cache: Any = None, first_place: int | None = None
+) -> Tensor:
+    """The states of `input_ids`, which follow whatever `cache` already holds.
+
+    With `first_place`, a power of ten, each step also gets the embedding of the place that it is to write.
+    """
     seen = 0 if cache is None else cache.get_seq_length()
     positions = torch.arange(seen + input_ids.shape[1], device=input_ids.device)
     causal = positions[seen:, None] >= positions
     memory_mask = memory_mask.bool()[:, None, None]
+    words = bert.get_input_embeddings()(input_ids)
+    if first_place is not None:
+        rows = place_rows(positions[seen:] + first_place, bert.config.integer_places, bert.config.decimal_places)
+        words = words + bert.place_vectors(rows)
     states: Tensor = bert.embeddings(
-        input_ids=input_ids, token_type_ids=torch.zeros_like(input_ids), position_ids=positions[None, seen:]
+        inputs_embeds=words, token_type_ids=torch.zeros_like(input_ids), position_ids=positions[None, seen:]
     )
     for index, layer in enumerate(bert.encoder.layer):
         attention, project = layer.attention.self, layer.attention.output

@@ -26,6 +26,10 @@ class TokenNumbers:
         self._ids = {text: index for index, text in self._texts.items()}
         self._locale = locale
 
+    def token_of(self, character: str) -> int:
+        """The token that continues a word with this character."""
+        return self._ids[character]
+
     def read(self, ids: Sequence[int]) -> list[TokenNumber]:
         texts = [self._texts.get(index, _OTHER_TOKEN) for index in ids]
         ends = list(accumulate(map(len, texts)))

@@ -192,3 +192,14 @@ def test_a_bad_doq_file_is_named(tmp_path, content, message):
     (tmp_path / "doq.csv").write_text(content)
     with pytest.raises(NumeracyError, match=message):
         build_dataset("contextual-bias-qa", tmp_path / "doq.csv")
+
+
+@pytest.mark.parametrize("rescale", [False, True])
+def test_fresh_epochs_repeat_nothing_and_rescaling_unties_entity_from_size(splits, monkeypatch, rescale):
+    monkeypatch.setattr(builder, "_TRAINING_QUESTIONS", 6)
+    first, second = ({row["passage"]: row for row in rows} for rows in builder.fresh_epochs(2, 0, rescale=rescale))
+    held_out = {row["passage"] for name in ("validation", "test_iid", "test_ood") for row in splits[name]}
+    assert not first.keys() & second.keys()
+    assert not (first.keys() | second.keys()) & held_out
+    usual = [ENTITIES[row["entity"]].low <= first_size(row) <= ENTITIES[row["entity"]].high for row in first.values()]
+    assert sum(usual) / len(usual) < 0.3 if rescale else all(usual)

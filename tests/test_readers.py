@@ -17,7 +17,7 @@ from numeracy.modeling.token_numbers import TokenNumber, TokenNumbers
 from numeracy.modeling.token_roles import find_number_pieces
 from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 
-HEADS = [("bert", d) for d in ("digits", "regression", "log_value")]
+HEADS = [("bert", d) for d in ("digits", "places", "regression", "log_value")]
 HEADS += [("roberta", d) for d in ("regression", "log_value", "signs")]
 
 
@@ -66,7 +66,7 @@ def test_each_head_learns_its_kind_of_answer(stock_folders, tmp_path, kind, deco
     )
     scores = evaluate(tmp_path / "out", tmp_path / "data", predictions=tmp_path / "rows.csv")["validation"]
     assert record["training"]["unreachable_answers"] == 0
-    assert scores["mae"] <= (0 if decoder in ("digits", "signs") else 1)
+    assert scores["mae"] <= (0 if decoder in ("digits", "places", "signs") else 1)
     # An uncased GenBERT can write `mcbox 7`. Only a span has the passage's own spelling.
     saved = (tmp_path / "rows.csv").read_text(encoding="utf-8-sig")
     assert "mcbox 7,mcbox 7," in saved.lower()
@@ -106,6 +106,35 @@ def test_genbert_returns_the_span_that_it_points_at(stock_folders):
     answers = model.generate(**inputs, return_dict_in_generate=True)
     first, last = answers.spans[0].tolist()
     assert answers.sequences[0, 1:-1].tolist() == inputs.input_ids[0, first : last + 1].tolist() != []
+
+
+@pytest.mark.parametrize(
+    ("answer", "steps", "read"),
+    [("19.5", "0591", "19.5"), ("-0.07", "700-", "-0.07"), ("0", "000", "0"), ("2.345", "532", "2.35")],
+)
+def test_the_places_decoder_writes_from_the_smallest_place_and_answers_in_reading_order(
+    stock_folders, answer, steps, read
+):
+    model, tokenizer = retrofit(stock_folders["bert"], decoder="places")
+    tokens = model._in_place_order(pair(tokenizer, answer=answer).labels, model._order)[0, 1:].tolist()
+    assert "".join(token.removeprefix("##") for token in tokenizer.convert_ids_to_tokens(tokens[:-1])) == steps
+    assert tokenizer.decode(model._in_reading_order(tokens, model._order), skip_special_tokens=True) == read
+    assert model._in_reading_order(tokens[:-1], model._order) == []
+
+
+def test_each_step_of_the_places_decoder_has_its_own_place_with_and_without_a_cache(stock_folders):
+    model, tokenizer = retrofit(stock_folders["bert"], decoder="places")
+    inputs = pair(tokenizer, passage="no digits", answer="123")
+    before = model(**inputs).logits
+    tens = model.config.decimal_places + 2
+    model.bert.digit_places.weight.data[tens] = torch.linspace(-1, 1, model.config.hidden_size)
+    # The steps write hundredths, tenths, units and tens.
+    assert (model(**inputs).logits != before).any(-1)[0].tolist()[:4] == [False, False, False, True]
+    options = {"min_new_tokens": 6, "max_new_tokens": 6, "output_logits": True, "return_dict_in_generate": True}
+    cached, uncached = (model.generate(inputs.input_ids, use_cache=flag, **options).logits for flag in (True, False))
+    torch.testing.assert_close(cached, uncached)
+    with pytest.raises(NumeracyError, match="Turn digit_places on"):
+        retrofit(stock_folders["bert"], decoder="places", digit_places=False)
 
 
 def test_the_position_shift_acts_only_in_training(stock_folders):

@@ -13,7 +13,7 @@ from numeracy.files.examples import Example
 from numeracy.training.features import to_features
 from numeracy.training.recipe import load_recipe
 from numeracy.training.run_folder import RunFolder
-from numeracy.training.sampling import SimilarLengthSampler
+from numeracy.training.sampling import CurriculumSampler, SimilarLengthSampler
 
 SMALL = {"batch_size": 4, "learning_rate": 1e-2, "max_target_tokens": 6, "precision": "float32", "patience": None}
 
@@ -200,3 +200,33 @@ def test_batches_have_like_lengths_and_each_epoch_has_its_own_order():
     assert list(sampler) == first
     sampler.set_epoch(1)
     assert list(sampler) != first
+
+
+def test_a_curriculum_starts_with_the_easy_rows_and_then_takes_all():
+    order = list(CurriculumSampler([5] * 12, 4, 0, easy=[1, 3, 5], easy_steps=2, steps=5))
+    assert set(order[:8]) == {1, 3, 5}
+    assert sorted(order[8:]) == list(range(12))
+
+
+def test_muon_with_a_curriculum_resumes_to_the_same_weights(run, stock_folders, monkeypatch, tmp_path):
+    rows = [row | {"type": "addition" if "cups" in row["question"] else "other"} for row in QUESTIONS]
+    settings = {"model": stock_folders["bert"], "data": write_csv(tmp_path / "typed.csv", rows), "optimizer": "muon"}
+    settings |= {"curriculum": 0.5, "hold": 0.3, "max_steps": 12, "eval_steps": 4}
+    history = run(tmp_path / "whole", **settings)["training"]["history"]
+    assert history[-1]["validation_loss"] < history[0]["validation_loss"]
+    interrupt(monkeypatch, run, tmp_path / "resumed", 4, **settings)
+    run(tmp_path / "resumed", **settings)
+    torch.testing.assert_close(weights(tmp_path / "resumed"), weights(tmp_path / "whole"), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"curriculum": 0.2}, "No training row has the type addition or subtraction"),
+        ({"rescale": True}, "built-in contextual-bias-qa"),
+    ],
+)
+def test_switches_that_the_data_cannot_serve_are_refused(run, tmp_path, settings, cause):
+    with pytest.raises(NumeracyError, match=cause):
+        run(tmp_path / "out", **settings)
+    assert not (tmp_path / "out").exists()

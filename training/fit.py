@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model
+from torch.utils.data import Sampler
 from transformers import (
     EarlyStoppingCallback,
     Seq2SeqTrainingArguments,
@@ -15,15 +16,17 @@ from transformers import (
 )
 
 from numeracy.evaluation.metrics import point_scores, score_row
-from numeracy.evaluation.predict import Decoding, predict
+from numeracy.evaluation.predict import Decoding, best_device, predict
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.features import Collator, Features
+from numeracy.training.muon import MuonWithAdamW
 from numeracy.training.recipe import Recipe
 from numeracy.training.run_data import RunData
 from numeracy.training.run_folder import RunFolder
+from numeracy.training.sampling import CurriculumSampler, SimilarLengthSampler
 from numeracy.training.trainer import RecipeTrainer
 
 _logger = logging.getLogger(__name__)
@@ -67,6 +70,8 @@ def fit(
     if recipe.patience is not None:
         callbacks.append(EarlyStoppingCallback(recipe.patience))
     trainer = RecipeTrainer(
+        order=_order(features[0], data.train, recipe),
+        optimizers=(_optimizer(model, recipe), None),
         model=model,
         args=arguments,
         train_dataset=features[0],
@@ -103,6 +108,27 @@ def with_lora(model: Model, rank: int) -> Model:
     return get_peft_model(model, config)
 
 
+def _steps(recipe: Recipe, rows: int) -> int:
+    return recipe.max_steps or ceil(recipe.epochs * ceil(rows / recipe.step_size))
+
+
+def _order(features: Features, train: Sequence[Example], recipe: Recipe) -> Sampler[int]:
+    # Sorting whole optimizer steps keeps the order the same however a step is divided.
+    arguments = [len(row["input_ids"]) for row in features], recipe.step_size, recipe.seed
+    if not recipe.curriculum:
+        return SimilarLengthSampler(*arguments)
+    easy = [index for index, example in enumerate(train) if example.type in recipe.curriculum_types]
+    steps = _steps(recipe, len(train))
+    return CurriculumSampler(*arguments, easy, round(recipe.curriculum * steps), steps)
+
+
+def _optimizer(model: Model, recipe: Recipe) -> torch.optim.Optimizer | None:
+    """None leaves Trainer to make its own AdamW."""
+    if recipe.optimizer == "adamw":
+        return None
+    return MuonWithAdamW(model.to(best_device()), recipe.learning_rate, recipe.weight_decay, (0.9, recipe.adam_beta2))
+
+
 def _has_fast_bfloat16() -> bool:
     """Hardware that only emulates bfloat16 is several times slower with it."""
     if torch.cuda.is_available():
@@ -112,17 +138,19 @@ def _has_fast_bfloat16() -> bool:
 
 
 def _arguments(recipe: Recipe, folder: RunFolder, rows: int) -> Seq2SeqTrainingArguments:
-    interval = recipe.eval_steps or ceil(rows / (recipe.batch_size * recipe.gradient_accumulation))
+    interval, steps = recipe.eval_steps or ceil(rows / recipe.step_size), _steps(recipe, rows)
+    falling = max(steps - ceil(recipe.warmup * steps) - round(recipe.hold * steps), 1)
     return Seq2SeqTrainingArguments(
         output_dir=str(folder.checkpoints),
         seed=recipe.seed,
-        num_train_epochs=recipe.epochs,
-        max_steps=recipe.max_steps or -1,
+        max_steps=steps,
         per_device_train_batch_size=recipe.batch_size,
         per_device_eval_batch_size=recipe.eval_batch_size,
         gradient_accumulation_steps=recipe.gradient_accumulation,
         learning_rate=recipe.learning_rate,
         warmup_steps=recipe.warmup,
+        lr_scheduler_type="warmup_stable_decay",
+        lr_scheduler_kwargs={"num_decay_steps": falling, "decay_type": "linear"},
         weight_decay=recipe.weight_decay,
         adam_beta2=recipe.adam_beta2,
         bf16=_has_fast_bfloat16() if recipe.precision == "auto" else recipe.precision == "bfloat16",

@@ -53,14 +53,20 @@ class Recipe(BaseModel):
     max_input_tokens: int = Field(default=512, ge=8)
     max_target_tokens: int = Field(default=64, ge=4)
     significant_digits: PositiveInt | None = None
+    fresh_examples: bool = False
+    rescale: bool = False
 
     seed: int = Field(default=0, ge=0, lt=2**32)
     epochs: float = Field(default=3, gt=0)
     max_steps: PositiveInt | None = None
     batch_size: PositiveInt = 8
     gradient_accumulation: PositiveInt = 1
+    curriculum: float = Field(default=0, ge=0, lt=1)
+    curriculum_types: _Names = ["addition", "subtraction"]
+    optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = Field(default=3e-4, gt=0)
     warmup: float = Field(default=0.05, ge=0, lt=1)
+    hold: float = Field(default=0, ge=0, lt=1)
     weight_decay: float = Field(default=0, ge=0)
     adam_beta2: float = Field(default=0.999, gt=0, lt=1)
     dropout: float | None = Field(default=None, ge=0, lt=1)
@@ -77,6 +83,10 @@ class Recipe(BaseModel):
     beams: PositiveInt = 1
     eval_batch_size: PositiveInt = 32
     score_before: bool = False
+
+    @property
+    def step_size(self) -> int:
+        return self.batch_size * self.gradient_accumulation
 
 
 def builtin_recipes() -> dict[str, Path]:

@@ -2,11 +2,15 @@
 
 import logging
 from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
 from typing import Any
 
+from numeracy.dataset_scripts.contextual_bias import builder as contextual_bias
 from numeracy.dataset_scripts.sources import WHOLE_FILE, open_data
 from numeracy.dataset_scripts.splits import fingerprint, hold_out, subsample
-from numeracy.files.examples import Example
+from numeracy.files.examples import Example, to_examples
+from numeracy.files.tables import Row
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.recipe import Recipe
 
@@ -60,9 +64,34 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         rows = extra.examples("test", locale, locale_was_chosen=recipe.locale is not None)
         tests[config] = subsample(rows, recipe.test_rows, _SCORING_SEED)
 
+    if recipe.fresh_examples or recipe.rescale:
+        train = _drawn_again(recipe, len(train), locale)
     train = subsample(train, recipe.train_rows, recipe.seed)
+    if recipe.curriculum and not any(example.type in recipe.curriculum_types for example in train):
+        raise NumeracyError(
+            f"No training row has the type {' or '.join(recipe.curriculum_types)}, so the curriculum has nothing to "
+            "start with. Set curriculum_types to values of the data's type column, or curriculum to 0."
+        )
     trained_on = {example.passage for example in train}
     for split, rows in {validation_name: validation, **tests}.items():
         if shared := sum(example.passage in trained_on for example in rows):
             _logger.warning("%s: %d of %d rows have a passage that is also trained on.", split, shared, len(rows))
     return RunData(train, validation, validation_name, tests or {validation_name: validation})
+
+
+def _drawn_again(recipe: Recipe, epoch_rows: int, locale: str) -> list[Example]:
+    """New training rows: one epoch's worth, or with `fresh_examples` enough for every step of the run."""
+    name = contextual_bias.NAME
+    if recipe.data != name or Path(name).exists() or recipe.validation_split != "validation":
+        raise NumeracyError(
+            f"fresh_examples and rescale generate rows, so they need the built-in {name} and its validation split."
+        )
+    if recipe.fresh_examples and recipe.max_steps is None:
+        raise NumeracyError("With fresh_examples, no epoch repeats. Give the run's length as max_steps.")
+    epochs = ceil((recipe.max_steps or 0) * recipe.step_size / epoch_rows) if recipe.fresh_examples else 1
+    _logger.info("Generating %d training rows.", epochs * epoch_rows)
+    return [
+        example
+        for rows in contextual_bias.fresh_epochs(epochs, recipe.seed, rescale=recipe.rescale)
+        for example in to_examples([Row(name, row) for row in rows], name, {}, locale)
+    ]

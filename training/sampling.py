@@ -2,6 +2,8 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from itertools import count as counter
+from itertools import islice
 
 from torch.utils.data import Sampler
 
@@ -37,6 +39,31 @@ class SimilarLengthSampler(Sampler[int]):
         ]
         rng.shuffle(batches)
         return (index for batch in [*batches, leftover] for index in batch)
+
+
+class CurriculumSampler(Sampler[int]):
+    """A whole run as one pass: `easy_steps` batches of the easy rows only, and then batches of all rows."""
+
+    def __init__(
+        self, lengths: Sequence[int], batch_size: int, seed: int, easy: Sequence[int], easy_steps: int, steps: int
+    ) -> None:
+        self._lengths, self._batch_size, self._seed = lengths, batch_size, seed
+        self._stages = [(easy, easy_steps * batch_size), (range(len(lengths)), (steps - easy_steps) * batch_size)]
+
+    def __len__(self) -> int:
+        return sum(count for _, count in self._stages)
+
+    def __iter__(self) -> Iterator[int]:
+        for rows, count in self._stages:
+            yield from islice(self._epochs(rows), count)
+
+    def _epochs(self, rows: Sequence[int]) -> Iterator[int]:
+        sampler = SimilarLengthSampler([self._lengths[row] for row in rows], self._batch_size, self._seed)
+        # Whole batches, or they would straddle two lengths from the second epoch on.
+        whole = len(rows) // self._batch_size * self._batch_size or len(rows)
+        for epoch in counter():
+            sampler.set_epoch(epoch)
+            yield from (rows[index] for index in islice(sampler, whole))
 
 
 def _chunks(items: list[int], size: int) -> list[list[int]]:

@@ -11,6 +11,7 @@ from numeracy.evaluation.encoding import encode_inputs
 from numeracy.evaluation.evaluate import SplitScores, score_splits
 from numeracy.evaluation.predict import best_device
 from numeracy.files.atomic import replacing_folder, write_text
+from numeracy.files.bundled import locate_model
 from numeracy.files.checkpoints import (
     Model,
     Tokenizer,
@@ -30,7 +31,8 @@ from numeracy.training.fit import check_selection_metric, decoding_of, fit
 from numeracy.training.recipe import Recipe, describe, load_recipe
 from numeracy.training.run_data import RunData, load_run_data
 from numeracy.training.run_folder import RunFolder
-from numeracy.training.starting_model import SMALL_BACKBONES, starting_model
+from numeracy.training.small_backbone import SMALL_BACKBONES
+from numeracy.training.starting_model import starting_model
 
 _logger = logging.getLogger(__name__)
 
@@ -144,7 +146,7 @@ def _describe_model(model: Model, recipe: Recipe) -> dict[str, Any]:
     return {
         **{key: getattr(model.config, key) for key in ("model_type", "number_format", "digit_places", "locale")},
         "parameters": model.num_parameters(),
-        "base_is_on_hub": is_hub_id(recipe.model) and recipe.model not in SMALL_BACKBONES,
+        "base_is_on_hub": is_hub_id(locate_model(recipe.model)) and recipe.model not in SMALL_BACKBONES,
         "reads_pairs": BY_MODEL_TYPE[model.config.model_type].is_reader,
     }
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.utils.data import Sampler
 from tqdm.auto import tqdm
 from transformers import PrinterCallback, ProgressCallback, Seq2SeqTrainer, TrainerCallback
 
 from numeracy.modeling.errors import NumeracyError
-from numeracy.training.sampling import SimilarLengthSampler
 
 _logger = logging.getLogger(__name__)
 
@@ -18,19 +18,18 @@ _logger = logging.getLogger(__name__)
 class RecipeTrainer(Seq2SeqTrainer):
     """Adds a resumable order of examples, validation on generated answers, and a stop when training diverges."""
 
-    def __init__(self, *, score_answers: Callable[[], dict[str, float]] | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, *, order: Sampler[int], score_answers: Callable[[], dict[str, float]] | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self._score_answers = score_answers
+        self._order, self._score_answers = order, score_answers
         # The stock ones print to standard output, which belongs to the result.
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
         self.add_callback(_Progress())
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> SimilarLengthSampler:
-        rows: Any = self.train_dataset if train_dataset is None else train_dataset
-        # Sorting whole optimizer steps keeps the order the same however a step is divided.
-        step_size = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
-        return SimilarLengthSampler([len(row["input_ids"]) for row in rows], step_size, self.args.seed)
+    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int]:
+        return self._order
 
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
         loss = super().training_step(*args, **kwargs)

@@ -1,7 +1,8 @@
 """Builds the splits and configs of contextual-bias-qa from a seed."""
 
 import random
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from decimal import Context, localcontext
 from functools import lru_cache, partial
 from pathlib import Path
@@ -33,6 +34,7 @@ class _Split:
     questions_each: int = _TEST_QUESTIONS
     decimal_places: tuple[int, ...] = _USUAL_DECIMAL_PLACES
     held_out_wording: bool = False
+    rescaled: bool = False
     avoids: tuple["_Split", ...] = ()  # The splits whose passages it must not repeat.
 
     @property
@@ -42,8 +44,30 @@ class _Split:
 
 def build(path: Path | None, seed: int) -> BuiltDataset:
     """`path` is a Distribution over Quantities file, to use in place of the estimated ranges."""
-    found, from_doq = with_doq_ranges(estimated_entities(), path) if path else (estimated_entities(), 0)
-    entities = tuple(found)
+    entities, from_doq = with_doq_ranges(estimated_entities(), path) if path else (estimated_entities(), 0)
+    main, extras = _splits(tuple(entities), seed)
+    configs = {
+        DEFAULT_CONFIG: {split.name: partial(_rows, split, seed) for split in main},
+        **{split.name: {"test": partial(_rows, split, seed)} for split in extras},
+    }
+    return BuiltDataset(NAME, configs, {"seed": seed, "entities": len(entities), "ranges_from_doq": from_doq})
+
+
+def fresh_epochs(epochs: int, seed: int, *, rescale: bool) -> Iterator[Rows]:
+    """Training sets drawn anew, which repeat no passage of each other or of the built-in validation and test sets.
+
+    With `rescale`, each passage takes the range of a random entity of its dimension, so that the entity says
+    nothing about the size.
+    """
+    (train, *_), _ = _splits(tuple(estimated_entities()), 0)
+    taken = {row["passage"] for other in train.avoids for row in _rows(other, 0)}
+    for epoch in range(epochs):
+        split = replace(train, name=f"fresh{epoch}", rescaled=rescale)
+        yield _split_rows(split, random.Random(f"{seed} {split.name}"), taken)
+
+
+def _splits(entities: tuple[Entity, ...], seed: int) -> tuple[tuple[_Split, ...], tuple[_Split, ...]]:
+    """Those of the default config, and those that are configs of their own."""
     rng = random.Random(f"{seed} ranges")
     ood = _Split("test_ood", tuple(deal_ranges_again(entities, rng)))
     iid = _Split("test_iid", entities, avoids=(ood,))
@@ -55,18 +79,13 @@ def build(path: Path | None, seed: int) -> BuiltDataset:
         _Split("precision", entities, decimal_places=_UNSEEN_DECIMAL_PLACES),
         _Split("wording", entities, held_out_wording=True),
     )
-    configs = {
-        DEFAULT_CONFIG: {split.name: partial(_rows, split, seed) for split in (train, validation, iid, ood)},
-        **{split.name: {"test": partial(_rows, split, seed)} for split in extras},
-    }
-    return BuiltDataset(NAME, configs, {"seed": seed, "entities": len(entities), "ranges_from_doq": from_doq})
+    return (train, validation, iid, ood), extras
 
 
 @lru_cache(maxsize=8)
 def _rows(split: _Split, seed: int) -> Rows:
     taken = {row["passage"] for other in split.avoids for row in _rows(other, seed)}
-    with localcontext(Context(prec=50)):  # The caller's precision must not change the data.
-        return _split_rows(split, random.Random(f"{seed} {split.name}"), taken)
+    return _split_rows(split, random.Random(f"{seed} {split.name}"), taken)
 
 
 def _split_rows(split: _Split, rng: random.Random, passages_so_far: set[str]) -> Rows:
@@ -77,7 +96,12 @@ def _split_rows(split: _Split, rng: random.Random, passages_so_far: set[str]) ->
         while remaining:
             # Never leave one question over, since every passage has several.
             wanted = remaining if remaining <= 3 else 2 if remaining == 4 else rng.choice((2, 3))
-            passage = _passage_rows(split, entity, rng.choice(peers), wanted, rng, passages_so_far)
+            pair = [entity, rng.choice(peers)]
+            if split.rescaled:
+                donors = rng.sample([entity, *peers], 2)
+                pair = [replace(own, low=donor.low, high=donor.high) for own, donor in zip(pair, donors, strict=True)]
+            with localcontext(Context(prec=50)):  # The caller's precision must not change the data.
+                passage = _passage_rows(split, pair[0], pair[1], wanted, rng, passages_so_far)
             if remaining - len(passage) != 1:
                 passages.append(passage)
                 remaining -= len(passage)

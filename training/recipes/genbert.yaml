@@ -9,16 +9,20 @@ patience: null
 budgets:
   cpu:
     model: small-bert
-    max_steps: 8000
+    small_width: 96
+    max_steps: 3000
     batch_size: 32
-    learning_rate: 1.0e-3
-    warmup: 0.0125
+    curriculum: 0.2
+    optimizer: muon
+    learning_rate: 2.5e-3
+    warmup: 0.03
+    hold: 0.5
     adam_beta2: 0.98
     weight_decay: 0.01
     dropout: 0
     validation_rows: 1000
-    eval_steps: 2000
-    eval_batch_size: 256
+    eval_steps: 1000
+    eval_batch_size: 64
   paper:
     # The paper does not give its settings. These are those of GenBERT's own fine-tuning.
     model: google-bert/bert-base-uncased

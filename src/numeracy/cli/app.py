@@ -122,7 +122,7 @@ def train(
 
 @app.command()
 def evaluate(
-    model: Annotated[str, typer.Argument(help="A Hub id or a folder.")],
+    model: Annotated[str, typer.Argument(help="A Hub id, a folder, or a bundled name such as genbert-digit-aware.")],
     data: Annotated[str, typer.Argument(help="A built-in name, a Hub id, a folder or a file.")],
     split: Annotated[
         list[str] | None, typer.Option(help="A split to score. Repeatable. Default: the test splits.")

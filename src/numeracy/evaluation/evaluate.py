@@ -42,7 +42,7 @@ def evaluate(
     """Return `{split: {"exact_match", "mae", "median_relative_error", ...}}`. Rates run from 0 to 1.
 
     Args:
-        model: A Hub id, a folder, or a `(model, tokenizer)` pair such as `retrofit` returns.
+        model: A Hub id, a folder, a bundled name, or a `(model, tokenizer)` pair such as `retrofit` returns.
         data: A built-in name, a Hub id, a folder or a file.
         split: Which splits to score. By default the test splits, or else the validation split. A single
             file is the split `all`, and its `validation` split is the rows that training holds out.

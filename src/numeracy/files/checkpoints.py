@@ -11,6 +11,7 @@ from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM, AutoTokeni
 from transformers.models.auto.modeling_auto import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
 from transformers.utils import logging as transformers_logging
 
+from numeracy.files.bundled import locate_model
 from numeracy.files.hub_access import explain_loading_errors, is_hub_id
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
@@ -23,7 +24,7 @@ Tokenizer = Any
 
 def read_config(name_or_path: str | os.PathLike[str]) -> dict[str, Any]:
     """A checkpoint's config.json as plain data. No code of the checkpoint runs."""
-    name = os.fspath(name_or_path)
+    name = locate_model(name_or_path)
     if not is_hub_id(name) and not Path(name, "config.json").is_file():
         if Path(name, "adapter_config.json").is_file():
             raise NumeracyError(f"{name} holds only an adapter. Merge it with merge_and_unload() and save that.")
@@ -40,7 +41,7 @@ def load_checkpoint(
     name_or_path: str | os.PathLike[str], *, trust_remote_code: bool = False
 ) -> tuple[Model, Tokenizer]:
     """A model that can answer, in float32 and evaluation mode, with its tokenizer. Safetensors only."""
-    name = os.fspath(name_or_path)
+    name = locate_model(name_or_path)
     config = read_config(name)
     if config["model_type"] in BY_MODEL_TYPE:
         return _load(name, BY_MODEL_TYPE[config["model_type"]].model_class, NumeracyTokenizer)

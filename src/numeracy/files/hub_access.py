@@ -8,6 +8,7 @@ from huggingface_hub import constants
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
+from numeracy.files.bundled import bundled_names
 from numeracy.modeling.errors import NumeracyError
 
 
@@ -46,6 +47,7 @@ def _explain(kind: str, name: str, error: Exception) -> str:
             return (
                 f"There is no {kind} {name!r} on this disk, and the Hub does not offer one. "
                 "Check the spelling, or run `hf auth login` if it is private."
+                + (f" The bundled models are {', '.join(bundled_names())}." if kind == "model" else "")
             )
         unreachable = any(
             isinstance(cause, ConnectionError | TimeoutError | LocalEntryNotFoundError) for cause in causes

@@ -51,8 +51,8 @@ def retrofit(
         locale: Whose decimal and thousands separators the text uses. By default `en`.
         integer_places: How many places before the point get their own vector. By default 12.
         decimal_places: How many places after it do. By default 6.
-        decoder: How a number is produced. GenBERT has `digits`, `regression` and `log_value`, and NumNet has
-            `regression`, `log_value` and `signs`. By default the first.
+        decoder: How a number is produced. GenBERT has `digits`, `places`, `regression` and `log_value`, and
+            NumNet has `regression`, `log_value` and `signs`. By default the first.
     """
     name = os.fspath(name_or_path)
     optional = {

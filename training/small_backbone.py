@@ -1,0 +1,112 @@
+"""A BERT or RoBERTa small enough to train from scratch on one core, with a vocabulary made for the data.
+
+From BERT's usual random start, such a model guesses from the entity for thousands of steps before it reads a
+digit. So it starts with some of the structure that pretraining would have given it.
+"""
+
+import math
+import string
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import BertConfig, BertForMaskedLM, BertTokenizer, RobertaConfig, RobertaForMaskedLM
+
+from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
+from numeracy.files.examples import Example
+from numeracy.training.recipe import Recipe
+
+SMALL_BACKBONES: dict[str, tuple[Any, Any]] = {
+    "small-bert": (BertConfig, BertForMaskedLM),
+    "small-roberta": (RobertaConfig, RobertaForMaskedLM),
+}
+# A 30,000-word output layer would cost more than all the rest of a small model.
+_VOCABULARY_WORDS = 2000
+_HEAD_WIDTH = 32
+
+
+def save_small_backbone(recipe: Recipe, train: Sequence[Example], folder: str) -> None:
+    tokenizer = _small_tokenizer(train)
+    config_class, model_class = SMALL_BACKBONES[recipe.model]
+    config = config_class(
+        vocab_size=len(tokenizer),
+        pad_token_id=tokenizer.pad_token_id,
+        hidden_size=recipe.small_width,
+        intermediate_size=3 * recipe.small_width,
+        num_hidden_layers=recipe.small_layers,
+        num_attention_heads=recipe.small_width // _HEAD_WIDTH,
+        max_position_embeddings=max(recipe.max_input_tokens, recipe.max_target_tokens) + 1,
+        # BERT's 0.02 suits its width of 768. A narrow model learns very slowly from it.
+        initializer_range=0.7 * recipe.small_width**-0.5,
+    )
+    with quiet_transformers(), torch.random.fork_rng(devices=[]), torch.no_grad():
+        torch.manual_seed(recipe.seed)
+        model = model_class(config)
+        embeddings = model.base_model.embeddings
+        positions = embeddings.position_embeddings.weight
+        positions.copy_(_waves(*positions.shape) * config.initializer_range)
+        _order_digits(embeddings.word_embeddings.weight, tokenizer, config.initializer_range)
+        for layer in model.base_model.encoder.layer:
+            _start_by_copying(layer)
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+
+
+@torch.no_grad()
+def start_added_weights(model: Model, seed: int) -> None:
+    """`retrofit` adds weights so as to spare a pretrained model. Here there is nothing to spare."""
+    if model.config.digit_places:
+        generator = torch.Generator().manual_seed(seed)
+        model.get_encoder().digit_places.weight.normal_(std=model.config.initializer_range, generator=generator)
+    if model.config.model_type == "numeracy-genbert":
+        for layer in (model.encoder_ffnn, model.decoder_ffnn):
+            layer.dense.weight.mul_(0.2).add_(torch.eye(model.config.hidden_size))
+
+
+def _waves(positions: int, width: int) -> torch.Tensor:
+    """Sines and cosines of unit variance, so that neighbouring positions look alike."""
+    frequencies = 1.5 * 200.0 ** -(torch.arange(width // 2) / (width // 2))
+    angles = torch.arange(positions).unsqueeze(-1) * frequencies
+    waves: torch.Tensor = torch.stack([angles.sin(), angles.cos()], -1).flatten(1) * 2**0.5
+    return waves
+
+
+def _order_digits(words: torch.Tensor, tokenizer: Tokenizer, size: float) -> None:
+    """Near digits get near vectors, on a line and on a clock face. A pair of digits counts as d.d."""
+    width = words.shape[1]
+    directions = torch.randn(4, width)
+    offsets = {prefix: 0.5 * torch.randn(width) for prefix in ("", "##")}
+    for pieces, offset in ((string.digits, 0), ([f"{n:02d}" for n in range(100)], 0.5 * torch.randn(width))):
+        value = torch.arange(len(pieces)) * 10 / len(pieces)
+        angle = value * math.tau / 10
+        features = torch.stack([torch.ones_like(value), (value - 4.5) / 2, 1.4 * angle.sin(), 1.4 * angle.cos()], -1)
+        vectors = features @ directions / 2.3 + 0.4 * torch.randn(len(pieces), width) + offset
+        for prefix, mark in offsets.items():
+            words[tokenizer.convert_tokens_to_ids([prefix + piece for piece in pieces])] = 1.5 * size * (vectors + mark)
+
+
+def _start_by_copying(layer: Any) -> None:
+    """Attention that looks at similar tokens and passes them on unchanged, in the manner of mimetic initialisation."""
+    attention = layer.attention.self
+    attention.query.weight.mul_(1.2)
+    attention.key.weight.mul_(0.54).add_(0.9 * attention.query.weight)
+    torch.nn.init.orthogonal_(attention.value.weight, gain=0.7**0.5)
+    layer.attention.output.dense.weight.copy_(attention.value.weight.T)
+    layer.output.dense.weight.mul_(0.3)
+
+
+def _small_tokenizer(train: Sequence[Example]) -> Tokenizer:
+    """WordPiece with the data's commonest words, its characters, and all pairs of digits for the sub-word format."""
+    backend = BertTokenizer().backend_tokenizer
+    texts = {text for example in train for text in (example.question or "", example.context, example.answer)}
+    chunks = Counter(chunk for text in texts for chunk in text.split())
+    words: Counter[str] = Counter()
+    for chunk, count in chunks.items():
+        for word, _ in backend.pre_tokenizer.pre_tokenize_str(backend.normalizer.normalize_str(chunk)):
+            words[word] += count
+    characters = sorted({*"".join(words), *string.ascii_lowercase, *string.digits, *string.punctuation})
+    common = sorted((word for word in words if word.isalpha() and len(word) > 1), key=lambda word: (-words[word], word))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *common[:_VOCABULARY_WORDS]]
+    pieces += [prefix + piece for piece in [*characters, *(f"{n:02d}" for n in range(100))] for prefix in ("", "##")]
+    return BertTokenizer(vocab={piece: index for index, piece in enumerate(pieces)})
