@@ -1,7 +1,7 @@
 """What every dataset builder returns, and what the generators share."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +13,8 @@ Rows = list[dict[str, Any]]
 @dataclass(frozen=True)
 class BuiltDataset:
     name: str
-    # By config, then by split. Rows are made on demand, since scoring never needs the training split.
-    configs: Mapping[str, Mapping[str, Callable[[], Rows]]]
+    # By config, the default first, then by split. Rows are made on demand, since scoring needs no training split.
+    configs: Mapping[str, Mapping[str, Callable[[], Iterable[dict[str, Any]]]]]
     details: dict[str, Any]  # How it was built, for its card and manifest.
 
 

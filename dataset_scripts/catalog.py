@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from numeracy.dataset_scripts import drop, genbert_numeric, genbert_textual
+from numeracy.dataset_scripts import drop, genbert_numeric, genbert_textual, infotabs, released_pairs, scigen, wikibio
 from numeracy.dataset_scripts.built import BuiltDataset
 from numeracy.dataset_scripts.contextual_bias import builder as contextual_bias
 from numeracy.modeling.errors import NumeracyError, suggest
@@ -12,6 +12,10 @@ from numeracy.modeling.errors import NumeracyError, suggest
 BUILDERS: dict[str, Callable[[Path | None, int], BuiltDataset]] = {
     contextual_bias.NAME: contextual_bias.build,
     drop.NAME: drop.build,
+    infotabs.NAME: infotabs.build,
+    scigen.NAME: scigen.build,
+    wikibio.NAME: wikibio.build,
+    released_pairs.NAME: released_pairs.build,
 }
 # A generator takes a number of training rows and a seed.
 GENERATORS: dict[str, Callable[[int, int], BuiltDataset]] = {
@@ -24,7 +28,7 @@ _GENERATED_ROWS = 100_000
 
 def build_dataset(name: str, path: Path | None = None, seed: int = 0, rows: int | None = None) -> BuiltDataset:
     if name not in NAMES:
-        raise NumeracyError(f"Unknown dataset {name!r}. {suggest(name, NAMES)}")
+        raise NumeracyError(f"Unknown dataset {name!r}. {suggest(name, [*NAMES, 'inferable-numbers'])}")
     if name in BUILDERS:
         if rows is not None:
             raise NumeracyError(f"{name} has a fixed size. Choose a number of rows only for {' or '.join(GENERATORS)}.")

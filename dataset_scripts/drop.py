@@ -3,10 +3,12 @@
 import gzip
 import hashlib
 import logging
+import random
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -25,6 +27,7 @@ NAME = "drop"
 URL = "https://s3-us-west-2.amazonaws.com/allennlp/datasets/drop/drop_dataset.zip"
 SHA256 = "39d2278a29fd729de301b111a45f434c24834f40df8f4ff116d864589e3249d6"
 _ENDINGS = (".json", ".jsonl", ".jsonl.gz", ".parquet", ".zip")
+_FEWEST_TO_DIVIDE = 20  # Passages.
 _FLAT_CONTEXT = re.compile(r"Passage: (?P<passage>.*)\nQuestion: (?P<question>.*)\nAnswer:\s*", re.DOTALL)
 
 
@@ -41,10 +44,27 @@ def build(path: Path | None, seed: int) -> BuiltDataset:
             splits.setdefault(split, []).append(_answerable(convert(records), name))
         else:
             _logger.warning("Skipped %s: its name does not say train, dev or test.", name)
-    cleaned = {split: rows.copy for split in in_usual_order(splits) if (rows := _merge(splits[split], split))}
+    cleaned: dict[str, Callable[[], Rows]] = {
+        split: rows.copy for split in in_usual_order(splits) if (rows := _merge(splits[split], split))
+    }
     if not cleaned:
         raise NumeracyError(f"Found no DROP questions in {path}. Pass DROP's zip, or files named train, dev or test.")
-    return BuiltDataset(NAME, {DEFAULT_CONFIG: cleaned}, {"files": [name.name for name, _ in parts]})
+    configs = {DEFAULT_CONFIG: cleaned}
+    if "validation" in cleaned and len({row["passage"] for row in cleaned["validation"]()}) >= _FEWEST_TO_DIVIDE:
+        dev = cleaned["validation"]()
+        training = {"train": cleaned["train"]} if "train" in cleaned else {}
+        configs["halved-dev"] = training | _divide(dev, {"validation": 0.5, "test": 0.5}, seed)
+        configs["dev-only"] = _divide(dev, {"train": 0.75, "validation": 0.05, "test": 0.2}, seed)
+    return BuiltDataset(NAME, configs, {"files": [name.name for name, _ in parts]})
+
+
+def _divide(rows: Rows, shares: Mapping[str, float], seed: int) -> dict[str, Callable[[], Rows]]:
+    """By passage, so that no passage is on two sides."""
+    passages = sorted({row["passage"] for row in rows})
+    random.Random(seed).shuffle(passages)
+    bounds = pairwise(round(share * len(passages)) for share in accumulate(shares.values(), initial=0))
+    groups = {split: set(passages[start:end]) for split, (start, end) in zip(shares, bounds, strict=True)}
+    return {split: [row for row in rows if row["passage"] in group].copy for split, group in groups.items()}
 
 
 def has_drop_schema(cells: Mapping[str, Any]) -> bool:

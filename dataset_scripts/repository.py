@@ -1,19 +1,26 @@
 """Writes a built dataset as a repository that `load_dataset` opens: Parquet files and a card."""
 
 import hashlib
+import logging
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow
 import pyarrow.parquet
 
-from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
+from numeracy.dataset_scripts.built import BuiltDataset
 from numeracy.files.atomic import replacing_folder
 from numeracy.files.downloads import file_sha256
 from numeracy.files.records import Record, read_record, write_record
 from numeracy.model_cards.cards import dataset_card
 from numeracy.modeling.errors import NumeracyError
 
+_logger = logging.getLogger(__name__)
+
 MANIFEST = "numeracy_dataset.json"
+_ROWS_IN_MEMORY = 10_000
 
 
 def check_destination(out: Path, name: str) -> None:
@@ -41,20 +48,25 @@ def write_repository(dataset: BuiltDataset, out: Path) -> Record:
     """Write the repository in one step, and return its manifest."""
     check_destination(out, dataset.name)
     with replacing_folder(out) as draft:
-        configs = []
+        configs: list[dict[str, Any]] = []
         row_counts: dict[str, dict[str, int]] = {}
         for config, splits in dataset.configs.items():
             (draft / config).mkdir()
-            paths = {split: f"{config}/{split}.parquet" for split in splits}
-            for split, make_rows in splits.items():
-                rows = make_rows()
-                row_counts.setdefault(config, {})[split] = len(rows)
-                pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), draft / paths[split])
+            counts = {
+                split: _write_split(rows(), draft / config / f"{split}.parquet") for split, rows in splits.items()
+            }
+            # load_dataset refuses a repository with an empty split.
+            row_counts[config] = {split: count for split, count in counts.items() if count}
+            if not row_counts[config]:
+                raise NumeracyError(f"{dataset.name} came out with no rows, so nothing was written. Check its source.")
+            if empty := [split for split, count in counts.items() if not count]:
+                _logger.warning("Left out %s, which came out with no rows.", " and ".join(empty))
+            paths = {split: f"{config}/{split}.parquet" for split in row_counts[config]}
             content = hashlib.sha256("".join(_checksums(draft / config).values()).encode()).hexdigest()[:16]
             configs.append(
                 {
                     "config_name": config,
-                    "default": config == DEFAULT_CONFIG,
+                    "default": not configs,
                     # datasets keys its cache on this block and not on the files. Without the hash,
                     # a rebuilt folder would serve the old rows.
                     "description": f"Content hash {content}",
@@ -65,6 +77,18 @@ def write_repository(dataset: BuiltDataset, out: Path) -> Record:
         (draft / "README.md").write_text(card, encoding="utf-8")
         manifest = {"name": dataset.name, **dataset.details, "rows": row_counts, "files": _checksums(draft)}
         return write_record(draft / MANIFEST, manifest)
+
+
+def _write_split(rows: Iterable[dict[str, Any]], path: Path) -> int:
+    remaining, count = iter(rows), 0
+    if portion := list(islice(remaining, _ROWS_IN_MEMORY)):
+        schema = pyarrow.Table.from_pylist(portion).schema
+        with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+            while portion:
+                writer.write_table(pyarrow.Table.from_pylist(portion, schema))
+                count += len(portion)
+                portion = list(islice(remaining, _ROWS_IN_MEMORY))
+    return count
 
 
 def _checksums(folder: Path) -> dict[str, str]:

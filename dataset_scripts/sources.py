@@ -3,17 +3,19 @@
 import logging
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from numeracy.dataset_scripts import drop
+from numeracy.dataset_scripts import drop, released_pairs
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
 from numeracy.dataset_scripts.catalog import NAMES, build_dataset
 from numeracy.dataset_scripts.repository import MANIFEST
 from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
+from numeracy.files.archives import ARCHIVE_ENDINGS, members
 from numeracy.files.examples import Example, check_decimal_marks, read_rows, to_examples
 from numeracy.files.hub_access import explain_loading_errors, is_hub_id
 from numeracy.files.records import read_record
@@ -26,7 +28,8 @@ _logger = logging.getLogger(__name__)
 WHOLE_FILE = "all"
 
 # Each split's rows are fetched only when asked for.
-_Splits = Mapping[str, Callable[[], list[Row]]]
+_Splits = Mapping[str, Callable[[], Iterable[Row]]]
+_STREAMED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -39,16 +42,35 @@ class Data:
     def splits(self) -> list[str]:
         return list(self._splits)
 
-    def examples(self, split: str, locale: str, *, locale_was_chosen: bool) -> list[Example]:
+    def examples(self, split: str, locale: str, *, locale_was_chosen: bool, need_answers: bool = True) -> list[Example]:
+        examples = self._convert(list(self._rows(split)), split, locale, need_answers, 1)
+        check_decimal_marks(examples, self._name_of(split), locale, chosen=locale_was_chosen)
+        return examples
+
+    def stream(self, split: str, locale: str) -> Iterator[Example]:
+        """The same examples, without holding more of them than their source does."""
+        rows, first = iter(self._rows(split)), 1
+        while (portion := list(islice(rows, _STREAMED_ROWS))) or first == 1:
+            yield from self._convert(portion, split, locale, True, first)
+            first += len(portion)
+
+    def _rows(self, split: str) -> Iterable[Row]:
         if split not in self._splits:
             raise NumeracyError(f"{self.name} has no split {split!r}. {suggest(split, self._splits)}")
-        name = self.name if split == WHOLE_FILE else f"{self.name} ({split})"
-        rows = self._splits[split]()
+        return self._splits[split]()
+
+    def _name_of(self, split: str) -> str:
+        return self.name if split == WHOLE_FILE else f"{self.name} ({split})"
+
+    def _convert(self, rows: list[Row], split: str, locale: str, need_answers: bool, first: int) -> list[Example]:
+        name = self._name_of(split)
         if rows and drop.has_drop_schema(rows[0].cells):
             rows = drop.to_rows(rows, name)
-        examples = to_examples(rows, name, self._columns, locale)
-        check_decimal_marks(examples, name, locale, chosen=locale_was_chosen)
-        return examples
+        return to_examples(rows, name, self._columns, locale, need_answers=need_answers, first=first)
+
+
+def built_data(dataset: BuiltDataset, config: str | None, columns: Mapping[str, str]) -> Data:
+    return Data(dataset.name, _built_splits(dataset, config), columns)
 
 
 def open_data(
@@ -63,12 +85,13 @@ def open_data(
     path = Path(name)
     if rows is not None and (name not in NAMES or path.exists()):
         raise NumeracyError(f"data_rows sizes a generated dataset, which {name} is not. Use train_rows for a sample.")
-    if path.is_file():
+    if name and _holds_released_pairs(path):
+        splits = _built_splits(released_pairs.build(path, 0), config)
+    elif path.is_file() and path.suffix in (".zip", ".gz") and "drop" in path.name.lower():
+        splits = _built_splits(drop.build(path, 0), config)
+    elif path.is_file():
         _check_config(name, config, [DEFAULT_CONFIG])
-        if path.suffix in (".zip", ".gz") and "drop" in path.name.lower():
-            splits = _built_splits(drop.build(path, 0), config)
-        else:
-            splits = {WHOLE_FILE: lambda: read_rows(path, columns)}
+        splits = {WHOLE_FILE: lambda: read_rows(path, columns)}
     elif name and path.is_dir():
         splits = _folder_splits(path, config, columns)
     elif name in NAMES:
@@ -83,14 +106,20 @@ def open_data(
     return Data(name, splits, columns)
 
 
+def _holds_released_pairs(path: Path) -> bool:
+    if path.is_file() and path.name.endswith(ARCHIVE_ENDINGS):
+        return any(member.path.suffix == ".source" for member in members(path))
+    return path.is_dir() and any(path.glob("*.source"))
+
+
 def _check_config(name: str, config: str | None, available: Iterable[str]) -> str:
-    if (config := config or DEFAULT_CONFIG) not in available:
+    if (config := config or next(iter(available))) not in available:
         raise NumeracyError(f"{name} has no config {config!r}. {suggest(config, available)}")
     return config
 
 
-def _numbered(name: str, split: str, records: Callable[[], Iterable[dict[str, Any]]]) -> Callable[[], list[Row]]:
-    return lambda: [Row(f"{name} ({split}), row {number}", cells) for number, cells in enumerate(records(), start=1)]
+def _numbered(name: str, split: str, records: Callable[[], Iterable[dict[str, Any]]]) -> Callable[[], Iterable[Row]]:
+    return lambda: (Row(f"{name} ({split}), row {number}", cells) for number, cells in enumerate(records(), start=1))
 
 
 def _from_files(files: Iterable[Path], columns: Mapping[str, str]) -> Callable[[], list[Row]]:
@@ -114,7 +143,7 @@ def _folder_splits(folder: Path, config: str | None, columns: Mapping[str, str])
     by_split: dict[str, list[Path]] = {}
     for file in files:
         if split := split_in_name(file):
-            is_named_test = re.fullmatch("test[-_][a-z]+", file.stem)
+            is_named_test = re.fullmatch("test[-_][a-z]+[0-9]?", file.stem)
             by_split.setdefault(file.stem.replace("-", "_") if is_named_test else split, []).append(file)
     if not by_split:
         if (folder / "README.md").exists() or (folder / "data").is_dir():

@@ -8,7 +8,7 @@ from numeracy.model_cards.cards import markdown_table
 from numeracy.model_cards.score_tables import METRIC_TITLES, format_score
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = (ROOT / "README.md", ROOT / "docs/results.md")
+PAGES = (ROOT / "README.md", ROOT / "docs/results.md", ROOT / "docs/checking.md")
 _BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- /results -->)", re.DOTALL)
 _ARMS = {"": "Retrofitted", "-plain": "Plain"}
 _SPLITS = {"test_iid": "In distribution", "test_ood": "Out of distribution", "validation": "Dev", "test": "Contrast"}
@@ -68,7 +68,35 @@ def _runs() -> list[list[str]]:
     return rows
 
 
-_TABLES = {"headline": _headline, "quickstart": _quickstart, "drop": _drop, "runs": _runs}
+def _share(figure: Record) -> str:
+    return "{:.1%} ({:.1%} to {:.1%}) of {:,}".format(figure["share"], *figure["interval"], figure["total"])
+
+
+def _checker() -> list[list[str]]:
+    figures = _record("benchmarks/number-checks")["datasets"]["scigen"]
+    titles = {
+        "corrupted_caught": "Corrupted, and caught",
+        "corrupted_caught_if_first_supported": "The same, among those that were supported before",
+        "untouched_flagged": "Untouched, and flagged",
+    }
+    return [["SciGen's numbers", "Share"], *([title, _share(figures[key])] for key, title in titles.items())]
+
+
+def _miner() -> list[list[str]]:
+    return [["Dataset", "With its own table", "With an unrelated table"]] + [
+        [name, _share(figures["true_pairs"]), _share(figures["unrelated_pairs"])]
+        for name, figures in _record("benchmarks/number-checks")["datasets"].items()
+    ]
+
+
+_TABLES = {
+    "checker": _checker,
+    "miner": _miner,
+    "headline": _headline,
+    "quickstart": _quickstart,
+    "drop": _drop,
+    "runs": _runs,
+}
 
 
 def rendered(page: Path) -> str:

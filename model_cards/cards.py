@@ -14,6 +14,11 @@ _DATASET_METADATA: dict[str, dict[str, Any]] = {
     "genbert-numeric": {"pretty_name": "GenBERT-style numeric data", "license": "apache-2.0"},
     "genbert-textual": {"pretty_name": "GenBERT-style textual data", "license": "apache-2.0"},
     "drop": {"pretty_name": "DROP", "license": "cc-by-sa-4.0"},
+    "infotabs": {"pretty_name": "InfoTabs", "license": "apache-2.0", "task_categories": ["text-classification"]},
+    "scigen": {"pretty_name": "SciGen", "license": "cc-by-nc-sa-4.0", "task_categories": ["table-to-text"]},
+    "wikibio": {"pretty_name": "WikiBio", "license": "cc-by-sa-3.0", "task_categories": ["table-to-text"]},
+    "released-pairs": {"pretty_name": "Source and target pairs", "task_categories": ["text-generation"]},
+    "inferable-numbers": {"pretty_name": "Inferable Number Prediction", "task_categories": ["fill-mask"]},
 }
 
 
@@ -42,13 +47,10 @@ def _render(template: str, **values: Any) -> str:
 def dataset_card(
     name: str, configs: list[dict[str, Any]], row_counts: dict[str, dict[str, int]], details: dict[str, Any]
 ) -> str:
-    metadata = DatasetCardData(
-        language="en",
-        task_categories=["question-answering"],
-        tags=["numeracy"],
-        configs=configs,
-        **_DATASET_METADATA[name],
-    )
+    # What is mined from a dataset keeps that dataset's licence.
+    inherited = _DATASET_METADATA.get(details.get("source", ""), {})
+    described: dict[str, Any] = {"task_categories": ["question-answering"]} | inherited | _DATASET_METADATA[name]
+    metadata = DatasetCardData(language="en", tags=["numeracy"], configs=configs, **described)
     sizes = [[config, split, f"{rows:,}"] for config, splits in row_counts.items() for split, rows in splits.items()]
     return _render(f"{name}.md", metadata=metadata.to_yaml(), sizes=[["Config", "Split", "Rows"], *sizes], **details)
 
@@ -60,4 +62,4 @@ def model_card(record: Record, name: str) -> str:
         tags=["numeracy", "custom_code"],
     )
     scores = score_rows(record["metrics"], record["metrics_before"], intervals=True)
-    return _render("model.md", metadata=metadata.to_yaml(), name=name, scores=scores, **record)
+    return _render("model.md", metadata=metadata.to_yaml(), name=name, scores=scores, **{"pretraining": None} | record)

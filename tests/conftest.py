@@ -1,10 +1,14 @@
+import logging
 import os
+import sys
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
 from support import QUESTIONS, save_tiny_checkpoint, write_csv
+
+from numeracy.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -35,3 +39,20 @@ def real_data():
     if not folder:
         pytest.skip("NUMERACY_TEST_DATA does not name a folder of real datasets")
     return Path(folder)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    logger = logging.getLogger("numeracy")
+    for attribute in ("handlers", "propagate", "level"):  # The command sets these for the whole process.
+        monkeypatch.setattr(logger, attribute, getattr(logger, attribute))
+
+    def cli(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["numeracy", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return cli

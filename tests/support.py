@@ -25,6 +25,13 @@ QUESTIONS = [
     for count in range(10, 22)
     for thing in ("cups", "pens")
 ]
+PAIRS = [
+    {
+        "source": f"<R> <C> box <C> mass <C> fee <R> <C> cups <C> {n}.5 <C> 7 <R> <C> pens <C> 11.2 <C> 9 <CAP> box",
+        "target": f"The mass of cups is {n}.5 and {n - 11}.3 more than pens.",
+    }
+    for n in range(30, 54)
+]
 
 
 def tiny_tokenizer(kind):

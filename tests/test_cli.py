@@ -1,30 +1,10 @@
 import json
-import logging
-import sys
 
 import datasets
 import pytest
 from support import QUESTIONS, hub_environment, run_python, serve, write_csv
 
 import numeracy
-from numeracy.cli.app import main
-
-
-@pytest.fixture
-def cli(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    logger = logging.getLogger("numeracy")
-    for attribute in ("handlers", "propagate", "level"):  # The command sets these for the whole process.
-        monkeypatch.setattr(logger, attribute, getattr(logger, attribute))
-
-    def cli(*arguments):
-        capsys.readouterr()
-        monkeypatch.setattr(sys, "argv", ["numeracy", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return cli
 
 
 def test_data_then_load_dataset(cli, tmp_path):

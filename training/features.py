@@ -47,7 +47,7 @@ def to_features(
             spans = features[-1]["answer_spans"] = find_answer_spans(row, example)
             unreachable += not spans and not model.can_produce(row.ids, target.ids)
     cut_targets = sum(target.truncated for target in targets)
-    report_cuts(split, cut_inputs, len(examples), "inputs lost the end of their context", "max_input_tokens")
+    report_cuts(split, cut_inputs, len(examples), "inputs lost some of their context", "max_input_tokens")
     report_cuts(split, cut_targets, len(examples), "targets lost their end", "max_target_tokens")
     if unreachable:
         _logger.warning(

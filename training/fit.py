@@ -15,8 +15,9 @@ from transformers import (
     set_seed,
 )
 
-from numeracy.evaluation.metrics import point_scores, score_row
+from numeracy.evaluation.metrics import METRICS, point_scores, score_row
 from numeracy.evaluation.predict import Decoding, best_device, predict
+from numeracy.evaluation.text_metrics import Metric, count_all
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
 from numeracy.modeling.architectures import BY_MODEL_TYPE
@@ -27,7 +28,7 @@ from numeracy.training.recipe import Recipe
 from numeracy.training.run_data import RunData
 from numeracy.training.run_folder import RunFolder
 from numeracy.training.sampling import CurriculumSampler, SimilarLengthSampler
-from numeracy.training.trainer import RecipeTrainer
+from numeracy.training.trainer import TRAINING_LOSSES, RecipeTrainer
 
 _logger = logging.getLogger(__name__)
 
@@ -36,9 +37,27 @@ def decoding_of(recipe: Recipe) -> Decoding:
     return Decoding(recipe.max_input_tokens, recipe.max_target_tokens, recipe.beams, recipe.eval_batch_size)
 
 
-def check_selection_metric(recipe: Recipe, validation: Sequence[Example], locale: str) -> None:
-    if point_scores([score_row(example, "", locale) for example in validation]).get(recipe.select_by, 0) is None:
-        raise NumeracyError(f"No validation answer is a number, so there is no {recipe.select_by}. Set select_by=loss.")
+def check_selection_metric(
+    recipe: Recipe, validation: Sequence[Example], metrics: Sequence[Metric], locale: str
+) -> None:
+    if recipe.select_by == "loss":
+        return
+    scores = _scores(validation, [""] * len(validation), metrics, locale)
+    if recipe.select_by not in scores:
+        cause = (
+            "No validation answer is a number"
+            if recipe.select_by in METRICS
+            else "Neither metrics nor the data gives it"
+        )
+        raise NumeracyError(f"{cause}, so there is no {recipe.select_by}. Set select_by=loss.")
+
+
+def _scores(
+    examples: Sequence[Example], texts: Sequence[str], metrics: Sequence[Metric], locale: str
+) -> dict[str, float]:
+    rows = [score_row(example, text, locale) for example, text in zip(examples, texts, strict=True)]
+    scores = point_scores(rows, count_all(metrics, examples, texts, locale))
+    return {name: value for name, value in scores.items() if value is not None}
 
 
 def fit(
@@ -47,6 +66,7 @@ def fit(
     features: tuple[Features, Features],
     data: RunData,
     recipe: Recipe,
+    metrics: Sequence[Metric],
     folder: RunFolder,
     on_save: Callable[[], None],
 ) -> tuple[Model, dict[str, Any]]:
@@ -58,9 +78,7 @@ def fit(
 
     def score_answers() -> dict[str, float]:
         predictions = predict(model, tokenizer, data.validation, decoding_of(recipe), label="Validating")
-        pairs = zip(data.validation, predictions, strict=True)
-        scores = point_scores([score_row(example, made.text, locale) for example, made in pairs])
-        return {name: value for name, value in scores.items() if value is not None}
+        return _scores(data.validation, [made.text for made in predictions], metrics, locale)
 
     arguments = _arguments(recipe, folder, len(features[0]))
     checkpoint, state = folder.last_checkpoint() or (None, None)
@@ -80,6 +98,8 @@ def fit(
         data_collator=Collator(tokenizer, pad_to_multiple_of=4),
         processing_class=tokenizer,
         callbacks=callbacks,
+        contrastive_weight=recipe.contrastive_weight,
+        contrastive_positives=recipe.contrastive_positives,
         score_answers=None if recipe.select_by == "loss" else score_answers,
     )
     with quiet_transformers():
@@ -164,7 +184,7 @@ def _arguments(recipe: Recipe, folder: RunFolder, rows: int) -> Seq2SeqTrainingA
         prediction_loss_only=True,
         load_best_model_at_end=True,
         metric_for_best_model=recipe.select_by,
-        greater_is_better=recipe.select_by in ("exact_match", "drop_f1"),
+        greater_is_better=recipe.select_by not in ("loss", "mae", "median_relative_error"),
         restore_callback_states_from_checkpoint=True,
         remove_unused_columns=False,
     )
@@ -174,8 +194,8 @@ def _account(state: Any, precision: str) -> dict[str, Any]:
     history: dict[int, dict[str, float | None]] = {}
     for entry in state.log_history:
         for name, value in entry.items():
-            if name == "loss" or (name.startswith("eval_") and not name.endswith(("runtime", "per_second"))):
-                key = "train_loss" if name == "loss" else name.replace("eval_", "validation_")
+            if name in TRAINING_LOSSES or (name.startswith("eval_") and not name.endswith(("runtime", "per_second"))):
+                key = f"train_{name}" if name in TRAINING_LOSSES else name.replace("eval_", "validation_")
                 history.setdefault(entry["step"], {})[key] = value if isfinite(value) else None
     return {
         "steps": state.global_step,

@@ -15,6 +15,21 @@ from numeracy.modeling.errors import NumeracyError, check_format_version, sugges
 
 FORMAT_VERSION = 1
 BUDGETS = ("cpu", "paper")
+RETROFIT_SETTINGS = (
+    *("architecture", "number_format", "digit_places", "locale", "integer_places", "decimal_places", "decoder"),
+)
+_SHARED_BY_STAGES = ("model", "seed", "small_width", "small_layers", *RETROFIT_SETTINGS)
+# A stage without data of its own takes all of these, so that it never trains on the next stage's validation rows.
+_DATA_SETTINGS = (
+    "data",
+    "data_config",
+    "data_rows",
+    "columns",
+    "train_split",
+    "validation_split",
+    "validation_fraction",
+)
+_FIRST_STAGE, _MOST_STAGES = "arithmetic-pretraining", 5
 
 _Location = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)]
 _Names = Annotated[
@@ -52,6 +67,7 @@ class Recipe(BaseModel):
     test_rows: PositiveInt | None = None
     max_input_tokens: int = Field(default=512, ge=8)
     max_target_tokens: int = Field(default=64, ge=4)
+    shorten_by: Literal["end", "relevance"] = "end"
     significant_digits: PositiveInt | None = None
     fresh_examples: bool = False
     rescale: bool = False
@@ -77,8 +93,25 @@ class Recipe(BaseModel):
     masked_lm_weight: float = Field(default=0, ge=0)
     masked_lm_text: _Location | None = None
 
+    masking: Literal["inferable", "random"] | None = None
+    contrastive_weight: float = Field(default=0, ge=0, le=1)
+    contrastive_positives: Literal["subword", "verbalised", "exponent_mantissa", "combined"] = "subword"
+    pretraining: dict[str, Any] | None = None
+
+    metrics: _Names = []
     eval_steps: PositiveInt | None = None
-    select_by: Literal["loss", "exact_match", "mae", "median_relative_error", "drop_f1"] = "loss"
+    select_by: Literal[
+        "loss",
+        "exact_match",
+        "mae",
+        "median_relative_error",
+        "drop_f1",
+        "squad_exact_match",
+        "masked_exact_match",
+        "bleu",
+        "parent",
+        "moverscore",
+    ] = "loss"
     patience: PositiveInt | None = 3
     beams: PositiveInt = 1
     eval_batch_size: PositiveInt = 32
@@ -96,7 +129,33 @@ def builtin_recipes() -> dict[str, Path]:
 
 def load_recipe(recipe: str | os.PathLike[str], budget: str, overrides: Mapping[str, Any]) -> Recipe:
     """Later sources win: the file's settings, then those of its budget, then the overrides."""
-    name, builtin = os.fspath(recipe), builtin_recipes()
+    loaded = _validate(os.fspath(recipe), _settings(os.fspath(recipe), budget, overrides))
+    first_stage(loaded, budget)  # So that a mistake in it shows now.
+    return loaded
+
+
+def first_stage(recipe: Recipe, budget: str, depth: int = 0) -> tuple[str, Recipe] | None:
+    """The name and settings of the run that `pretraining` describes, whose model this recipe trains further."""
+    if recipe.pretraining is None:
+        return None
+    block = dict(recipe.pretraining)
+    name = str(block.pop("recipe", _FIRST_STAGE))
+    if depth == _MOST_STAGES:
+        raise NumeracyError(
+            f"The recipe {name} is pretrained with itself, without end. Give its last stage no pretraining."
+        )
+    if shared := next((key for key in block if key in _SHARED_BY_STAGES), None):
+        raise NumeracyError(f"All stages train one model, so set {shared} outside pretraining.")
+    settings: dict[str, Any] = {"test_splits": []} | _settings(name, budget, block)
+    inherited = (*_SHARED_BY_STAGES, *(() if "data" in settings else _DATA_SETTINGS))
+    defaults = {key: getattr(recipe, key) for key in ("lora", "lora_rank", "precision")}
+    stage = _validate(name, defaults | settings | {key: getattr(recipe, key) for key in inherited if key not in block})
+    first_stage(stage, budget, depth + 1)
+    return name, stage
+
+
+def _settings(name: str, budget: str, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    builtin = builtin_recipes()
     if not Path(name).is_file() and name not in builtin:
         raise NumeracyError(f"There is no recipe file or built-in recipe {name!r}. {suggest(name, builtin)}")
     settings = _read_yaml(Path(name) if Path(name).is_file() else builtin[name])
@@ -114,11 +173,20 @@ def load_recipe(recipe: str | os.PathLike[str], budget: str, overrides: Mapping[
 
     settings |= budgets[budget] or {}
     for key, value in overrides.items():
-        if key.startswith("columns.") and isinstance(columns := settings.get("columns", {}), dict):
-            settings["columns"] = columns | {key.removeprefix("columns."): value}
+        block_name, _, inner = key.partition(".")
+        if (
+            inner
+            and block_name in ("columns", "pretraining")
+            and isinstance(block := settings.get(block_name) or {}, dict)
+        ):
+            settings[block_name] = block | {inner: value}
         else:
             settings[key] = value
     _check_keys(settings)
+    return settings
+
+
+def _validate(name: str, settings: dict[str, Any]) -> Recipe:
     try:
         return Recipe(**settings)
     except ValidationError as error:
@@ -131,8 +199,21 @@ def load_recipe(recipe: str | os.PathLike[str], budget: str, overrides: Mapping[
 
 def describe(recipe: Recipe) -> dict[str, Any]:
     """The settings for a record. Records get published, so files lose their paths. Fingerprints identify the data."""
-    locations = {key: getattr(recipe, key) for key in ("model", "data", "masked_lm_text")}
-    return recipe.model_dump() | {key: shareable_name(name) for key, name in locations.items() if name}
+    return _without_paths(recipe.model_dump())
+
+
+def _without_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
+    described = dict(settings)
+    for key, value in settings.items():
+        match key.rpartition(".")[2]:
+            case "model" | "data" | "masked_lm_text" | "recipe" if value:
+                described[key] = shareable_name(os.fspath(value))
+            case "metrics" if isinstance(value, list):
+                parts = (metric.partition("=") for metric in value)
+                described[key] = [name + sign + (model and shareable_name(model)) for name, sign, model in parts]
+            case "pretraining" if value:
+                described[key] = _without_paths(value)
+    return described
 
 
 def first_difference(saved: Mapping[str, Any] | None, wanted: Mapping[str, Any]) -> str | None:

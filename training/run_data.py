@@ -12,6 +12,7 @@ from numeracy.dataset_scripts.splits import fingerprint, hold_out, subsample
 from numeracy.files.examples import Example, to_examples
 from numeracy.files.tables import Row
 from numeracy.modeling.errors import NumeracyError
+from numeracy.training.masking import with_inferable_numbers, with_random_masks
 from numeracy.training.recipe import Recipe
 
 _logger = logging.getLogger(__name__)
@@ -42,6 +43,15 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
     def examples(split: str) -> list[Example]:
         return data.examples(split, locale, locale_was_chosen=recipe.locale is not None)
 
+    def prepared(rows: list[Example], split: str) -> list[Example]:
+        """Mined after the split, so that no text is on both sides."""
+        if recipe.masking and not (rows := with_inferable_numbers(rows, split, locale)):
+            raise NumeracyError(
+                f"No number in the texts of {data.name} ({split}) follows from its source, "
+                "so there is nothing to mask. Add rows, or train without Arithmetic-Based Pretraining."
+            )
+        return rows
+
     train_split = WHOLE_FILE if data.splits == [WHOLE_FILE] else recipe.train_split
     train = examples(train_split)
     validation_name = recipe.validation_split
@@ -50,23 +60,27 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         validation_name = "held_out" if "validation" in data.splits else "validation"
     else:
         validation = examples(validation_name)
-    validation = subsample(validation, recipe.validation_rows, _SCORING_SEED)
+    validation = subsample(prepared(validation, validation_name), recipe.validation_rows, _SCORING_SEED)
 
     test_names = recipe.test_splits
     if test_names is None:
         test_names = [split for split in data.splits if split not in (train_split, validation_name)]
     if train_split in (validation_name, *test_names):
         raise NumeracyError(f"The split {train_split!r} would be both trained on and scored. Choose another for one.")
-    tests = {split: subsample(examples(split), recipe.test_rows, _SCORING_SEED) for split in test_names}
+    tests = {
+        split: subsample(prepared(examples(split), split), recipe.test_rows, _SCORING_SEED) for split in test_names
+    }
 
     for config in recipe.test_configs:
         extra = open_data(recipe.data, config=config, columns=recipe.columns)
         rows = extra.examples("test", locale, locale_was_chosen=recipe.locale is not None)
-        tests[config] = subsample(rows, recipe.test_rows, _SCORING_SEED)
+        tests[config] = subsample(prepared(rows, config), recipe.test_rows, _SCORING_SEED)
 
     if recipe.fresh_examples or recipe.rescale:
         train = _drawn_again(recipe, len(train), locale)
-    train = subsample(train, recipe.train_rows, recipe.seed)
+    train = subsample(prepared(train, train_split), recipe.train_rows, recipe.seed)
+    if recipe.masking == "random":  # Only for training. Every arm is scored on masked numbers.
+        train = with_random_masks(train, recipe.seed)
     if recipe.curriculum and not any(example.type in recipe.curriculum_types for example in train):
         raise NumeracyError(
             f"No training row has the type {' or '.join(recipe.curriculum_types)}, so the curriculum has nothing to "

@@ -23,6 +23,7 @@ class RunFolder:
         self.record = path / "results.json"
         self.checkpoints = path / "checkpoints"
         self.base = self.checkpoints / "base"
+        self.first_stage = self.checkpoints / "pretraining"
         self._progress = self.checkpoints / "run.json"
         self._lock = self.checkpoints / "run.lock"
 
@@ -32,9 +33,9 @@ class RunFolder:
             raise NumeracyError(f"{self.path} is a file. Pass a folder as --out.")
         saved = next((read_record(file) for file in (self.record, self._progress) if file.exists()), None)
         if saved is None:
-            # A run that was killed in its first instant leaves only its lock and drafts.
+            # A run that was killed at once leaves only its lock and drafts. A first stage answers for itself.
             ours = {self.checkpoints, self._lock, *self.checkpoints.glob(".run.json.*")}
-            if any(entry not in ours for entry in self.path.rglob("*")):
+            if any(entry not in ours and not entry.is_relative_to(self.first_stage) for entry in self.path.rglob("*")):
                 raise NumeracyError(f"{self.path} already holds other files. Pass an empty or new folder as --out.")
             return None
         if difference := first_difference(saved.get("recipe"), recipe):

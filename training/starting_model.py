@@ -11,17 +11,15 @@ from numeracy.files.retrofit import retrofit
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.number_parser import parse_number
-from numeracy.training.recipe import Recipe
+from numeracy.training.markers import add_markers
+from numeracy.training.numeracy_trainer import check_contrastive
+from numeracy.training.recipe import RETROFIT_SETTINGS, Recipe
 from numeracy.training.small_backbone import SMALL_BACKBONES, save_small_backbone, start_added_weights
-
-_RETROFIT_SETTINGS = (
-    *("architecture", "number_format", "digit_places", "locale", "integer_places", "decimal_places", "decoder"),
-)
 
 
 def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tokenizer]:
     """The recipe's settings go into the config, and take effect when the model is saved and loaded."""
-    options = {name: getattr(recipe, name) for name in _RETROFIT_SETTINGS}
+    options = {name: getattr(recipe, name) for name in RETROFIT_SETTINGS}
     if recipe.model in SMALL_BACKBONES:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             save_small_backbone(recipe, train, folder)
@@ -29,6 +27,11 @@ def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tok
         start_added_weights(model, recipe.seed)
     else:
         model, tokenizer = retrofit(recipe.model, **options)
+
+    if recipe.contrastive_weight:
+        check_contrastive(model, tokenizer)
+    add_markers(model, tokenizer, train)
+    tokenizer.init_kwargs["shorten_by"] = recipe.shorten_by
 
     config = model.config
     for setting in ("max_input_tokens", "max_target_tokens"):

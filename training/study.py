@@ -27,6 +27,7 @@ class Arm(BaseModel):
     recipe: str
     seeds: int = 1
     settings: dict[str, Any] = {}
+    question_only: bool = False  # A bag-of-words baseline on the recipe's data, in place of its model.
 
 
 class TableRow(NamedTuple):
@@ -36,13 +37,24 @@ class TableRow(NamedTuple):
     paper_ood: float
 
 
+class Comparison(BaseModel):
+    """A table of any metrics, with the paper's figures where it gives them."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    columns: dict[str, tuple[str, str]]  # By title: a split and a metric.
+    rows: list[tuple[str, str, list[float | None]]]  # A label, an arm, and the paper's figure for each column.
+    note: str = ""
+
+
 class Study(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format_version: int
     arms: dict[str, Arm]
-    tables: dict[str, list[TableRow]]
-    figure: dict[str, str]
+    tables: dict[str, list[TableRow]] = {}  # Of MAE in and out of distribution.
+    figure: dict[str, str] = {}
+    comparisons: dict[str, Comparison] = {}
 
 
 class Run(NamedTuple):
@@ -50,13 +62,15 @@ class Run(NamedTuple):
     name: str
     recipe: str
     settings: dict[str, Any]
+    question_only: bool
 
 
-def load_study(name: str) -> Study:
+def load_study(name: str, budget: str = "cpu") -> Study:
+    """A study whose grid differs with the budget has a second file, such as `NAME.paper.yaml`."""
     files = {path.stem: path for path in Path(str(resources.files("numeracy.training") / "studies")).glob("*.yaml")}
-    if name not in files:
-        raise NumeracyError(f"Unknown study {name!r}. {suggest(name, files)}")
-    return Study(**yaml.safe_load(files[name].read_text(encoding="utf-8")))
+    if name not in (names := [stem for stem in files if "." not in stem]):
+        raise NumeracyError(f"Unknown study {name!r}. {suggest(name, names)}")
+    return Study(**yaml.safe_load(files.get(f"{name}.{budget}", files[name]).read_text(encoding="utf-8")))
 
 
 def runs_of(study: Study, overrides: Mapping[str, Any]) -> Iterator[Run]:
@@ -64,7 +78,8 @@ def runs_of(study: Study, overrides: Mapping[str, Any]) -> Iterator[Run]:
         if fixed := next((key for key in overrides if key == "seed" or key in arm.settings), None):
             raise NumeracyError(f"The study itself varies {fixed}. Leave out --set {fixed}.")
         for seed in range(arm.seeds):
-            yield Run(arm_name, f"{arm_name}-seed{seed}", arm.recipe, {**overrides, **arm.settings, "seed": seed})
+            settings = {**overrides, **arm.settings, "seed": seed}
+            yield Run(arm_name, f"{arm_name}-seed{seed}", arm.recipe, settings, arm.question_only)
 
 
 def finished_records(runs: Sequence[Run], folder: Path, budget: str) -> dict[str, Record]:
@@ -116,8 +131,14 @@ def _prepare_worker(threads: int) -> None:
 
 
 def _train(run: Run, folder: Path, models: Path, budget: str) -> str:
-    from numeracy.training.train import train  # Tables of a finished study need no torch.
+    # Tables of a finished study need no torch.
+    from numeracy.training.question_only import question_only_record
+    from numeracy.training.train import train
 
     _logger.info("Training %s.", run.name)
-    write_json(folder / f"{run.name}.json", train(run.recipe, out=models / run.name, budget=budget, **run.settings))
+    if run.question_only:
+        record = question_only_record(load_recipe(run.recipe, budget, run.settings))
+    else:
+        record = train(run.recipe, out=models / run.name, budget=budget, **run.settings)
+    write_json(folder / f"{run.name}.json", record)
     return run.name

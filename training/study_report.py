@@ -8,8 +8,8 @@ from statistics import median
 from numeracy.files.atomic import write_bytes, write_text
 from numeracy.files.records import Record
 from numeracy.model_cards.cards import markdown_table
-from numeracy.model_cards.score_tables import format_value
-from numeracy.training.study import Run, Study, TableRow
+from numeracy.model_cards.score_tables import format_score, format_value
+from numeracy.training.study import Comparison, Run, Study, TableRow
 
 ByArm = Mapping[str, Sequence[Record]]
 
@@ -18,6 +18,11 @@ _INTRODUCTION = """# Results
 Written by `numeracy reproduce` from the records in this folder. With several seeds, each figure is their median,
 and brackets hold their range. With one, brackets hold its 95% bootstrap interval. A ratio is the OOD MAE over that
 of the table's first row. Data and scale differ from the paper's, so only ratios compare."""
+_COMPARISONS_INTRODUCTION = """# Results
+
+Written by `numeracy reproduce` from the records in this folder. Each of our figures is one run, and brackets hold
+its 95% bootstrap interval. The paper's figures are percentages from its own models and data, so only the order of
+rows compares."""
 _MAIN_SPLITS = {"test_iid": "IID", "test_ood": "OOD"}
 _SHORT_TITLES = {
     "exact_match": "Exact match",
@@ -42,13 +47,17 @@ def arm_score(records: Sequence[Record], split: str, metric: str) -> float:
 def write_report(study: Study, arms: ByArm, folder: Path) -> list[Path]:
     written = [folder / "tables.md"]
     write_text(written[0], tables(study, arms))
-    if all(arm in arms for arm in study.figure.values()):
+    if study.figure and all(arm in arms for arm in study.figure.values()):
         written.append(folder / "mae-by-type.png")
         write_bytes(written[1], _plot({label: arms[arm] for label, arm in study.figure.items()}))
     return written
 
 
 def tables(study: Study, arms: ByArm) -> str:
+    if study.comparisons:
+        parts = [_COMPARISONS_INTRODUCTION]
+        parts += [f"## {title}\n\n{_any_metrics(table, arms)}" for title, table in study.comparisons.items()]
+        return "\n\n".join(parts) + "\n"
     parts = [_INTRODUCTION]
     for title, rows in study.tables.items():
         header = [
@@ -70,6 +79,19 @@ def tables(study: Study, arms: ByArm) -> str:
         ]
         parts.append(f"## {title}, on every test set\n\n{markdown_table([['Arm', *splits], *body])}")
     return "\n\n".join(parts) + "\n"
+
+
+def _any_metrics(table: Comparison, arms: ByArm) -> str:
+    rows = [["", *(f"{whose} {title}" for title in table.columns for whose in ("Paper:", "Ours:"))]]
+    for label, arm, paper in table.rows:
+        rows.append([label])
+        for figure, (split, metric) in zip(paper, table.columns.values(), strict=True):
+            scores = arms[arm][0]["metrics"].get(split) if arm in arms else None
+            rows[-1] += [
+                "" if figure is None else f"{figure:.2f}",
+                format_score(scores, metric, interval=True) if scores else "not run",
+            ]
+    return f"{markdown_table(rows)}\n\n{table.note}".strip()
 
 
 def _comparison(row: TableRow, baseline: TableRow, arms: ByArm) -> list[str]:

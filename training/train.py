@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from numeracy.evaluation.encoding import encode_inputs
 from numeracy.evaluation.evaluate import SplitScores, score_splits
 from numeracy.evaluation.predict import best_device
+from numeracy.evaluation.text_metrics import Metric, load_metrics
 from numeracy.files.atomic import replacing_folder, write_text
 from numeracy.files.bundled import locate_model
 from numeracy.files.checkpoints import (
@@ -28,7 +30,7 @@ from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.features import to_features, with_masked_lm_text
 from numeracy.training.fit import check_selection_metric, decoding_of, fit
-from numeracy.training.recipe import Recipe, describe, load_recipe
+from numeracy.training.recipe import Recipe, describe, first_stage, load_recipe
 from numeracy.training.run_data import RunData, load_run_data
 from numeracy.training.run_folder import RunFolder
 from numeracy.training.small_backbone import SMALL_BACKBONES
@@ -50,13 +52,16 @@ def train(
         budget: `cpu`, or `paper` for the papers' backbones and settings.
         **overrides: Recipe settings, such as `data="my.csv"` or `lora=True`.
     """
+    return _run(Path(recipe).stem, load_recipe(recipe, budget, overrides), budget, Path(out))
+
+
+def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
     started = time.monotonic()
-    settings = load_recipe(recipe, budget, overrides)
-    folder = RunFolder(Path(out).resolve())
+    folder = RunFolder(out.resolve())
     described = describe(settings)
     earlier = folder.earlier_run(described)
 
-    # Everything that bad input can upset happens before the first write.
+    # Everything that bad input can upset happens before the first write, apart from a first stage, which is kept.
     start_from = folder.path if folder.record.exists() else folder.base if folder.base.exists() else settings.model
     locale = settings.locale or ("en" if start_from in SMALL_BACKBONES else read_config(start_from).get("locale", "en"))
     data = load_run_data(settings, locale)
@@ -68,8 +73,14 @@ def train(
             _logger.info("This run has already finished.")
             folder.remove_checkpoints()
             return earlier
-    check_selection_metric(settings, data.validation, locale)
-    model, tokenizer = load_checkpoint(folder.base) if folder.base.exists() else starting_model(settings, data.train)
+    scorers = load_metrics(settings.metrics)
+    check_selection_metric(settings, data.validation, scorers, locale)
+    start, pretraining = settings, None
+    if not folder.base.exists() and (stage := first_stage(settings, budget)):
+        _logger.info("Pretraining first, with the recipe %s.", stage[0])
+        pretraining = _run(Path(stage[0]).stem, stage[1], budget, folder.first_stage)
+        start = settings.model_copy(update={"model": str(folder.first_stage)})
+    model, tokenizer = load_checkpoint(folder.base) if folder.base.exists() else starting_model(start, data.train)
     train_features, cuts = to_features(model, tokenizer, data.train, settings, "train")
     train_features = with_masked_lm_text(train_features, tokenizer, data.train, settings)
     validation_features, _ = to_features(model, tokenizer, data.validation, settings, data.validation_name)
@@ -78,13 +89,14 @@ def train(
 
     with folder.locked():
         progress = folder.earlier_run(described) or {
-            "recipe_name": Path(recipe).stem,
+            "recipe_name": name,
             "budget": budget,
             "recipe": described,
             "seed": settings.seed,
             "model": _describe_model(model, settings),
             "data": data_description,
             "fingerprints": local_inputs,
+            "pretraining": pretraining,
             "metrics_before": None,
             "seconds": 0,
         }
@@ -100,17 +112,17 @@ def train(
                 _save(model, tokenizer, draft)
         if settings.score_before and progress["metrics_before"] is None:
             _logger.info("Scoring before training.")
-            progress["metrics_before"] = _score(folder.base, data, settings)
+            progress["metrics_before"] = _score(folder.base, data, settings, scorers)
             save_progress()
 
         # From the saved copy, so that an adapter names a base with the place table, and resuming needs no network.
         model, tokenizer = load_for_training(folder.base)
         _logger.info("Training on %d rows, validating on %d.", len(data.train), len(data.validation))
         features = train_features, validation_features
-        model, account = fit(model, tokenizer, features, data, settings, folder, on_save=save_progress)
+        model, account = fit(model, tokenizer, features, data, settings, scorers, folder, on_save=save_progress)
         _save(model, tokenizer, folder.path)
         _logger.info("Scoring the weights of step %d.", account["best_step"])
-        metrics = _score(folder.path, data, settings)
+        metrics = _score(folder.path, data, settings, scorers)
         save_progress()
         record = progress | {
             "training": account | cuts,
@@ -157,7 +169,8 @@ def _save(model: Model, tokenizer: Tokenizer, folder: Path) -> None:
         tokenizer.save_pretrained(folder)
 
 
-def _score(checkpoint: Path, data: RunData, recipe: Recipe) -> SplitScores:
+def _score(checkpoint: Path, data: RunData, recipe: Recipe, metrics: Sequence[Metric]) -> SplitScores:
     """From the files, so that the record has the scores that anyone who loads them gets."""
     model, tokenizer = load_checkpoint(checkpoint)
-    return score_splits(model.to(best_device()), tokenizer, data.scored, decoding_of(recipe), model.config.locale)[0]
+    model.to(best_device())
+    return score_splits(model, tokenizer, data.scored, decoding_of(recipe), model.config.locale, metrics)[0]

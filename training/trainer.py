@@ -8,14 +8,17 @@ from typing import Any
 import torch
 from torch.utils.data import Sampler
 from tqdm.auto import tqdm
-from transformers import PrinterCallback, ProgressCallback, Seq2SeqTrainer, TrainerCallback
+from transformers import PrinterCallback, ProgressCallback, TrainerCallback
 
 from numeracy.modeling.errors import NumeracyError
+from numeracy.training.numeracy_trainer import NumeracyTrainer
 
 _logger = logging.getLogger(__name__)
 
+TRAINING_LOSSES = ("loss", "prediction_loss", "contrastive_loss")
 
-class RecipeTrainer(Seq2SeqTrainer):
+
+class RecipeTrainer(NumeracyTrainer):
     """Adds a resumable order of examples, validation on generated answers, and a stop when training diverges."""
 
     def __init__(
@@ -68,7 +71,9 @@ class _Progress(TrainerCallback):
     def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         logs = kwargs["logs"]
         if "loss" in logs:
-            self._bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
+            self._bar.set_postfix(
+                {name: f"{logs[name]:.3f}" for name in TRAINING_LOSSES if name in logs}, refresh=False
+            )
         if "eval_loss" in logs:
             shown = dict.fromkeys(["loss", args.metric_for_best_model])
             scores = ", ".join(f"{name} {logs[f'eval_{name}']:.4g}" for name in shown)

@@ -14,12 +14,27 @@ if TYPE_CHECKING:
     from numeracy.evaluation.evaluate import evaluate
     from numeracy.files.retrofit import retrofit
     from numeracy.modeling.architectures import register
+    from numeracy.tasks.check import check
+    from numeracy.training.numeracy_trainer import NumeracyTrainer
     from numeracy.training.train import train
 
-__all__ = ["Number", "NumeracyError", "__version__", "evaluate", "find_numbers", "register", "retrofit", "train"]
+__all__ = [
+    "Number",
+    "NumeracyError",
+    "NumeracyTrainer",
+    "__version__",
+    "check",
+    "evaluate",
+    "find_numbers",
+    "register",
+    "retrofit",
+    "train",
+]
 
-# These need torch, which takes seconds to import, so they load on first use.
+# These need torch or numpy, which take time to import, so they load on first use.
 _LAZY_MODULES = {
+    "NumeracyTrainer": "numeracy.training.numeracy_trainer",
+    "check": "numeracy.tasks.check",
     "evaluate": "numeracy.evaluation.evaluate",
     "register": "numeracy.modeling.architectures",
     "retrofit": "numeracy.files.retrofit",

@@ -3,12 +3,13 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from numeracy._version import __version__
-from numeracy.cli import output
+from numeracy.cli import output, text_commands
+from numeracy.cli.options import Budget, Columns, Json, Locale, Settings, read_overrides, read_pairs
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.allocator import reuse_freed_memory
 
@@ -18,36 +19,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="ROLE=NAME",
-        help="Your name for the column question, context, answer, source, target, id or type. Repeatable.",
-    ),
-]
-Locale = Annotated[
-    str | None, typer.Option(help="How the data writes numbers, such as de for 1.234,5. Default: the model's, or en.")
-]
-Budget = Annotated[str, typer.Option(help="cpu, or paper for the papers' backbones and settings.")]
-Settings = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a recipe setting. Repeatable.")
-]
-
-
-def _pairs(flag: str, items: list[str] | None) -> dict[str, str]:
-    if bad := next((item for item in items or [] if "=" not in item), None):
-        raise NumeracyError(f"{flag} {bad} has no equals sign. Write it as {flag} {bad}=VALUE.")
-    return {key.strip(): value for key, _, value in (item.partition("=") for item in items or [])}
-
-
-def _overrides(settings: list[str] | None) -> dict[str, Any]:
-    pairs = _pairs("--set", settings)
-    if flag := next((key for key in ("recipe", "out", "budget") if key in pairs), None):
-        raise NumeracyError(f"{flag} is not a recipe setting. See --help for how to pass it.")
-    return {key: None if value == "null" else value for key, value in pairs.items()}
 
 
 def _print_version(wanted: bool) -> None:
@@ -67,28 +38,55 @@ def _options(
 
 @app.command()
 def data(
-    name: Annotated[str, typer.Argument(help="contextual-bias-qa, drop, genbert-numeric or genbert-textual.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            help="contextual-bias-qa, drop, infotabs, scigen, wikibio, released-pairs, inferable-numbers, "
+            "genbert-numeric or genbert-textual."
+        ),
+    ],
     out: Annotated[Path, typer.Option(help="The folder to write.")],
     path: Annotated[
-        Path | None, typer.Option(help="The publisher's files: DROP's zip, JSON or folder, or a DoQ file.")
+        Path | None, typer.Option(help="The publisher's archive or folder, a DoQ file, or your pairs to mine.")
     ] = None,
     seed: Annotated[int, typer.Option(help="Seeds a generated dataset.")] = 0,
     rows: Annotated[
         int | None, typer.Option(min=1, help="Training rows of a genbert dataset. Default: 100,000.")
     ] = None,
+    source: Annotated[
+        str | None, typer.Option(help="What to mine: drop, infotabs, scigen, wikibio, or pairs for your own file.")
+    ] = None,
+    config: Annotated[str | None, typer.Option(help="The config to mine, such as SciGen's large.")] = None,
+    columns: Columns = None,
+    locale: Locale = None,
+    num_proc: Annotated[int | None, typer.Option(min=1, help="How many processes mine. Default: 1.")] = None,
     json: Json = False,
 ) -> None:
     """Write a dataset repository that load_dataset opens."""
+    from numeracy.dataset_scripts import inferable_numbers
     from numeracy.dataset_scripts.catalog import build_dataset
     from numeracy.dataset_scripts.repository import check_destination, write_repository
 
     check_destination(out, name)
-    manifest = write_repository(build_dataset(name, path, seed, rows), out)
+    mines = name == inferable_numbers.NAME
+    for_mining = {"source": source, "config": config, "column": columns, "locale": locale, "num-proc": num_proc}
+    if unused := next((flag for flag, value in ({"rows": rows} if mines else for_mining).items() if value), None):
+        raise NumeracyError(f"--{unused} has no effect on {name}. Leave it out.")
+    if mines:
+        roles = read_pairs("--column", columns)
+        dataset = inferable_numbers.build(source, path, config, roles, locale or "en", num_proc or 1)
+    else:
+        dataset = build_dataset(name, path, seed, rows)
+    manifest = write_repository(dataset, out)
     if json:
         output.print_json(manifest)
         return
-    sizes = [[config, split, f"{n:,}"] for config, splits in manifest["rows"].items() for split, n in splits.items()]
-    output.print_table([["Config", "Split", "Rows"], *sizes])
+    if mines:
+        for title, table in inferable_numbers.summary_tables(manifest["counts"]).items():
+            output.print_table(table, title)
+    else:
+        sizes = [[name, split, f"{n:,}"] for name, splits in manifest["rows"].items() for split, n in splits.items()]
+        output.print_table([["Config", "Split", "Rows"], *sizes])
     print(f"Open it with datasets.load_dataset({str(out)!r}).")
 
 
@@ -103,8 +101,8 @@ def train(
     json: Json = False,
 ) -> None:
     """Train and score a model, and leave a folder that loads anywhere."""
-    overrides = _overrides(settings)
-    overrides |= {f"columns.{role}": name for role, name in _pairs("--column", columns).items()}
+    overrides = read_overrides(settings)
+    overrides |= {f"columns.{role}": name for role, name in read_pairs("--column", columns).items()}
     if locale is not None:
         overrides["locale"] = locale
 
@@ -133,6 +131,12 @@ def evaluate(
     limit: Annotated[int | None, typer.Option(help="Score a random sample of this many rows of each split.")] = None,
     seed: Annotated[int, typer.Option(help="Chooses that sample, and a single file's validation rows.")] = 0,
     predictions: Annotated[Path | None, typer.Option(help="Save every row's prediction, as .jsonl or .csv.")] = None,
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--metric", help="Also score squad, bleu, parent, faithfulness, moverscore or bleurt=MODEL. Repeatable."
+        ),
+    ] = None,
     max_input_tokens: Annotated[int | None, typer.Option(help="Default: as trained, or 512.")] = None,
     max_target_tokens: Annotated[int | None, typer.Option(help="Default: as trained, or 64.")] = None,
     beams: Annotated[int | None, typer.Option(help="Default: as trained, or 1.")] = None,
@@ -150,11 +154,12 @@ def evaluate(
         data,
         split=split,
         config=config,
-        columns=_pairs("--column", columns),
+        columns=read_pairs("--column", columns),
         locale=locale,
         limit=limit,
         seed=seed,
         predictions=predictions,
+        metrics=metrics,
         max_input_tokens=max_input_tokens,
         max_target_tokens=max_target_tokens,
         beams=beams,
@@ -164,13 +169,16 @@ def evaluate(
     if json:
         output.print_json(scores)
         return
-    output.print_scores(scores)
-    output.print_scores_by_type(scores)
+    if scored := {name: each for name, each in scores.items() if "intervals" in each}:
+        output.print_scores(scored)
+        output.print_scores_by_type(scored)
+    if predictions:
+        print(f"Wrote {sum(each['rows'] for each in scores.values()):,} predictions to {predictions}.")
 
 
 @app.command()
 def reproduce(
-    study: Annotated[str, typer.Argument(help="contextual-bias.")],
+    study: Annotated[str, typer.Argument(help="contextual-bias or arithmetic-pretraining.")],
     out: Annotated[Path | None, typer.Option(help="For records, tables and plots. Default: results/STUDY.")] = None,
     models: Annotated[Path | None, typer.Option(help="For the trained models. Default: runs/STUDY.")] = None,
     budget: Budget = "cpu",
@@ -185,8 +193,8 @@ def reproduce(
     from numeracy.training.study import finished_records, load_study, run_study, runs_of
     from numeracy.training.study_report import by_arm, write_report
 
-    plan = load_study(study)
-    runs = list(runs_of(plan, _overrides(settings)))
+    plan = load_study(study, budget)
+    runs = list(runs_of(plan, read_overrides(settings)))
     name = study if budget == "cpu" else f"{study}-{budget}"
     out = out or Path("results", name)
     run_study(runs, out, models or Path("runs", name), budget, only or [], jobs)
@@ -196,6 +204,10 @@ def reproduce(
         output.print_json({"runs": {name: record["metrics"] for name, record in records.items()}, "files": written})
     else:
         print(f"{len(records)} of {len(runs)} runs are finished. Wrote {' and '.join(written)}.")
+
+
+app.command()(text_commands.check)
+app.add_typer(text_commands.human_eval, name="human-eval")
 
 
 def main() -> None:

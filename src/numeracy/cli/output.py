@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from rich.console import Console
 from rich.table import Table
@@ -26,11 +26,11 @@ def print_json(content: Any) -> None:
     print(json.dumps(content, allow_nan=False))
 
 
-def print_table(rows: list[list[str]], title: str | None = None) -> None:
+def print_table(rows: list[list[str]], title: str | None = None, align: Literal["left", "right"] = "right") -> None:
     # Text objects, or Rich would read square brackets in users' names as markup.
     table = Table(title=title and Text(title), title_justify="left")
     for index, heading in enumerate(rows[0]):
-        table.add_column(Text(heading), justify="right" if index else "left", overflow="fold")
+        table.add_column(Text(heading), justify=align if index else "left", overflow="fold")
     for row in rows[1:]:
         table.add_row(*map(Text, row))
     Console(width=None if sys.stdout.isatty() else 200).print(table)

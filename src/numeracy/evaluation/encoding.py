@@ -1,10 +1,14 @@
 """Turns examples into token ids, the same way for training and for scoring."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from numeracy.dataset_scripts.linear_tables import SEPARATOR, parse_table, split_masked
+from numeracy.dataset_scripts.relevance import shortenings
 from numeracy.files.checkpoints import Model, Tokenizer
-from numeracy.files.examples import Example
+from numeracy.files.examples import MASK, Example
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.number_parser import find_numbers
 
@@ -60,22 +64,45 @@ def check_length_limit(model: Model, setting: str, limit: int) -> None:
 
 
 def align_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> Iterator[Aligned]:
-    """An input over `limit` tokens loses the end of its context, and never any of its question."""
-    is_pair = _reads_pairs(tokenizer)
-    texts = [
-        (example.question or "", example.context)
-        if is_pair
-        else ((_question_part(example) + example.context).rstrip(),)
-        for example in examples
-    ]
+    """An input over `limit` tokens loses some of its context, and never any of its question or masked sentence."""
+    texts = [_input_texts(tokenizer, example) for example in examples]
     for example, whole in zip(examples, _align(tokenizer, texts, as_target=False), strict=True):
+        if len(whole.ids) > limit:
+            whole = _shorten(tokenizer, example, limit) or whole
         row, first_lost = _truncate(whole, limit, _locale(tokenizer))
-        if first_lost and first_lost[:2] < ((1, 0) if is_pair else (0, len(_question_part(example)))):
+        question_end = (1, 0) if _reads_pairs(tokenizer) else (0, len(_question_part(example)))
+        if first_lost and (first_lost[:2] < question_end or split_masked(example.context)[1]):
             raise NumeracyError(
-                f"The question of row {example.id} alone fills the {limit} input tokens. "
-                "Raise max_input_tokens, or shorten it."
+                f"The {'question' if example.question else 'masked sentence'} of row {example.id} alone fills the "
+                f"{limit} input tokens. Raise max_input_tokens, or shorten it."
             )
         yield row
+
+
+def _input_texts(tokenizer: Tokenizer, example: Example) -> tuple[str, ...]:
+    if _reads_pairs(tokenizer):
+        return example.question or "", example.context
+    return ((_question_part(example) + example.context).rstrip(),)
+
+
+def _shorten(tokenizer: Tokenizer, example: Example, limit: int) -> Aligned | None:
+    """The input without its least relevant rows, columns or sentences. None if it is only to lose its end."""
+    source, masked = split_masked(example.context)
+    if not (masked or parse_table(source) or tokenizer.init_kwargs.get("shorten_by") == "relevance"):
+        return None
+
+    def aligned(shorter: str) -> Aligned:
+        texts = _input_texts(tokenizer, replace(example, context=shorter + (SEPARATOR + masked if masked else "")))
+        return next(_align(tokenizer, [texts], as_target=False))._replace(truncated=True)
+
+    def longest_that_fits(most: int, version: Callable[[int], str]) -> str:
+        return version(bisect_left(range(most), True, key=lambda count: len(aligned(version(count)).ids) <= limit))
+
+    source = longest_that_fits(*shortenings(source, (masked or "").replace(MASK, " ") or example.question or ""))
+    if masked:  # It comes last, so the end to lose is the source's.
+        words = source.split(" ")
+        source = longest_that_fits(len(words), lambda count: " ".join(words[: len(words) - count]))
+    return aligned(source)
 
 
 def encode_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> list[Encoded]:

@@ -12,6 +12,7 @@ from numeracy.evaluation import prediction_files
 from numeracy.evaluation.encoding import MAX_INPUT_TOKENS, MAX_TARGET_TOKENS, token_limit
 from numeracy.evaluation.metrics import score_row, summarize
 from numeracy.evaluation.predict import Decoding, best_device, predict
+from numeracy.evaluation.text_metrics import Metric, count_all, load_metrics
 from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, read_config
 from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError
@@ -33,6 +34,7 @@ def evaluate(
     limit: int | None = None,
     seed: int = 0,
     predictions: str | os.PathLike[str] | None = None,
+    metrics: str | Sequence[str] | None = None,
     max_input_tokens: int | None = None,
     max_target_tokens: int | None = None,
     beams: int | None = None,
@@ -51,8 +53,10 @@ def evaluate(
         locale: How the answers write numbers. By default the checkpoint's.
         limit: Score at most this many rows of each split, drawn at random.
         seed: Chooses those rows, and a single file's validation rows.
-        predictions: A `.jsonl` or `.csv` file in which to save every row's prediction.
-        max_input_tokens: Longer inputs lose the end of their context, and are counted. By default the
+        predictions: A `.jsonl` or `.csv` file in which to save every row's prediction. With it, the data
+            needs no answers, and such a split gets only counts.
+        metrics: More metrics: `squad`, `bleu`, `parent`, `faithfulness`, `moverscore` or `bleurt=MODEL`.
+        max_input_tokens: Longer inputs lose some of their context, and are counted. By default the
             limit that the checkpoint was trained with, or 512.
         max_target_tokens: Longer outputs are stopped, and counted. By default as trained, or 64.
         beams: Beams in the search. By default as trained, or 1, which is greedy.
@@ -74,15 +78,16 @@ def evaluate(
     locale_was_chosen, locale = locale is not None, locale or saved.get("locale", "en")
     _check_locale(saved, locale)
     source = open_data(data, config=config, columns=columns)
-    splits = {}
+    splits, needs = {}, predictions is None
     for name in [split] if isinstance(split, str) else split or default_splits(source):
         if source.splits == [WHOLE_FILE] and name in ("train", "validation"):
             whole = source.examples(WHOLE_FILE, locale, locale_was_chosen=locale_was_chosen)
             examples = hold_out(whole, VALIDATION_FRACTION, seed)[name == "validation"]
         else:
-            examples = source.examples(name, locale, locale_was_chosen=locale_was_chosen)
+            examples = source.examples(name, locale, locale_was_chosen=locale_was_chosen, need_answers=needs)
         splits[name] = subsample(examples, limit, seed)
 
+    scorers = load_metrics([metrics] if isinstance(metrics, str) else metrics or [])
     if isinstance(model, tuple):
         network, tokenizer = model
     else:
@@ -95,7 +100,7 @@ def evaluate(
         beams or (saved.get("max_target_tokens") and network.generation_config.num_beams) or 1,
         batch_size,
     )
-    scores, rows = score_splits(network, tokenizer, splits, decoding, locale)
+    scores, rows = score_splits(network, tokenizer, splits, decoding, locale, scorers)
     if predictions is not None:
         prediction_files.write_predictions(Path(predictions), rows)
     return scores
@@ -117,18 +122,30 @@ def default_splits(data: Data) -> list[str]:
 
 
 def score_splits(
-    model: Model, tokenizer: Tokenizer, splits: Mapping[str, Sequence[Example]], decoding: Decoding, locale: str
+    model: Model,
+    tokenizer: Tokenizer,
+    splits: Mapping[str, Sequence[Example]],
+    decoding: Decoding,
+    locale: str,
+    metrics: Sequence[Metric] = (),
 ) -> tuple[SplitScores, list[dict[str, Any]]]:
     """Each split's scores, and a row for each prediction."""
     scores: SplitScores = {}
     saved_rows = []
     for split, examples in splits.items():
         predictions = predict(model, tokenizer, examples, decoding, label=f"Scoring {split}")
-        rows = [score_row(example, made.text, locale) for example, made in zip(examples, predictions, strict=True)]
+        texts = [made.text for made in predictions]
+        rows = [score_row(example, text, locale) for example, text in zip(examples, texts, strict=True)]
+        has_answers = all(example.answer for example in examples)
+        summary = (
+            summarize(examples, rows, count_all(metrics, examples, texts, locale))
+            if has_answers
+            else {"rows": len(rows)}
+        )
         truncated = sum(made.input_truncated for made in predictions)
         unfinished = sum(made.unfinished for made in predictions)
-        scores[split] = {**summarize(examples, rows), "truncated_inputs": truncated, "unfinished_outputs": unfinished}
-        report_cuts(split, truncated, len(examples), "inputs lost the end of their context", "max_input_tokens")
+        scores[split] = {**summary, "truncated_inputs": truncated, "unfinished_outputs": unfinished}
+        report_cuts(split, truncated, len(examples), "inputs lost some of their context", "max_input_tokens")
         report_cuts(split, unfinished, len(examples), "outputs were stopped before their end", "max_target_tokens")
         saved_rows += [
             prediction_files.prediction_row(split, *parts, locale)

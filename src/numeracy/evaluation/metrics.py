@@ -1,6 +1,6 @@
 """Scores predictions, with bootstrap intervals, overall and by question type."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal
 from math import nan
 from typing import Any, NamedTuple
@@ -33,6 +33,17 @@ class RowScore(NamedTuple):
 
 METRICS = RowScore._fields
 _MEDIAN = METRICS.index("median_relative_error")
+
+
+def _ratio(sums: Sequence[float]) -> float:
+    return sums[0] / sums[1] if sums[1] else nan
+
+
+class Counts(NamedTuple):
+    """Any other metric, as a few counts for each row and a function of their sums. So BLEU too has an interval."""
+
+    rows: Sequence[Sequence[float]]
+    score: Callable[[Sequence[float]], float] = _ratio
 
 
 def _within_limits(value: Decimal | None) -> Decimal | None:
@@ -73,27 +84,29 @@ def score_row(example: Example, prediction: str, locale: str) -> RowScore:
     return RowScore(float(exact), float(error), relative, float(relative > 0.5), float(value is None), *drop_scores)
 
 
-def point_scores(rows: Sequence[RowScore]) -> dict[str, float | None]:
+def point_scores(rows: Sequence[RowScore], others: Mapping[str, Counts] | None = None) -> dict[str, float | None]:
     """Each metric over `rows`, or None where no row counts towards it."""
-    values = _statistics(np.array(rows))
-    return {metric: None if np.isnan(value) else float(value) for metric, value in zip(METRICS, values, strict=True)}
+    values = dict(zip(METRICS, _statistics(np.array(rows)), strict=True))
+    values |= {name: counts.score(np.sum(counts.rows, 0)) for name, counts in (others or {}).items()}
+    return {metric: None if np.isnan(value) else float(value) for metric, value in values.items()}
 
 
-def summarize(examples: Sequence[Example], rows: Sequence[RowScore]) -> dict[str, Any]:
-    by_type = {}
-    for kind in sorted({example.type for example in examples if example.type}):
-        chosen = [index for index, example in enumerate(examples) if example.type == kind]
-        by_type[kind] = _summarize([examples[index] for index in chosen], [rows[index] for index in chosen])
-    return {**_summarize(examples, rows), "by_type": by_type}
+def summarize(
+    examples: Sequence[Example], rows: Sequence[RowScore], others: Mapping[str, Counts] | None = None
+) -> dict[str, Any]:
+    def of(chosen: Sequence[int]) -> dict[str, Any]:
+        own = [rows[index] for index in chosen]
+        counts = {name: each._replace(rows=[each.rows[i] for i in chosen]) for name, each in (others or {}).items()}
+        return {
+            **point_scores(own, counts),
+            "rows": len(own),
+            "numeric_rows": sum(not np.isnan(row.mae) for row in own),
+            "intervals": _intervals(np.array(own), counts, [examples[index].passage for index in chosen]),
+        }
 
-
-def _summarize(examples: Sequence[Example], rows: Sequence[RowScore]) -> dict[str, Any]:
-    return {
-        **point_scores(rows),
-        "rows": len(rows),
-        "numeric_rows": sum(not np.isnan(row.mae) for row in rows),
-        "intervals": _intervals(np.array(rows), [example.passage for example in examples]),
-    }
+    kinds = sorted({example.type for example in examples if example.type})
+    by_type = {kind: of([index for index, example in enumerate(examples) if example.type == kind]) for kind in kinds}
+    return {**of(range(len(rows))), "by_type": by_type}
 
 
 def _statistics(table: NDArray[np.float64]) -> list[float]:
@@ -104,7 +117,9 @@ def _statistics(table: NDArray[np.float64]) -> list[float]:
     ]
 
 
-def _intervals(table: NDArray[np.float64], passages: Sequence[str]) -> dict[str, list[float]]:
+def _intervals(
+    table: NDArray[np.float64], others: Mapping[str, Counts], passages: Sequence[str]
+) -> dict[str, list[float]]:
     """95% percentile intervals. Whole passages are resampled, since questions on one passage fail together."""
     numbering: dict[str, int] = {}
     passage_of_row = np.array([numbering.setdefault(passage, len(numbering)) for passage in passages])
@@ -113,9 +128,15 @@ def _intervals(table: NDArray[np.float64], passages: Sequence[str]) -> dict[str,
         return {}
     rng = np.random.default_rng(0)
     draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
-    resampled = np.array([_statistics(np.repeat(table, draw[passage_of_row], axis=0)) for draw in draws])
+    counted = [(np.array(counts.rows, dtype=float), counts.score) for counts in others.values()]
+    resampled = np.array(
+        [
+            [*_statistics(np.repeat(table, times, axis=0)), *(score(times @ rows) for rows, score in counted)]
+            for times in (draw[passage_of_row] for draw in draws)
+        ]
+    )
     return {
         metric: [float(bound) for bound in np.nanpercentile(column, [2.5, 97.5])]
-        for metric, column in zip(METRICS, resampled.T, strict=True)
+        for metric, column in zip([*METRICS, *others], resampled.T, strict=True)
         if not np.isnan(column).all()
     }

@@ -1,9 +1,6 @@
 """Saves every row's prediction as JSON Lines or CSV."""
 
-import csv
-import io
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,10 +9,10 @@ from numeracy.evaluation.metrics import RowScore, predicted_value
 from numeracy.evaluation.predict import Prediction
 from numeracy.files.atomic import write_text
 from numeracy.files.examples import Example
+from numeracy.files.spreadsheets import write_csv
 from numeracy.modeling.errors import NumeracyError
 
 FORMAT_VERSION = 1
-_PLAIN_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
 
 
 def check_destination(path: Path) -> None:
@@ -41,10 +38,10 @@ def prediction_row(
         "type": example.type,
         "question": example.question,
         "context": example.context,
-        "answer": example.answer,
+        "answer": example.answer or None,
         "prediction": prediction.text,
         "value": None if value is None else format(value, "f"),
-        "exact_match": bool(score.exact_match),
+        "exact_match": bool(score.exact_match) if example.answer else None,
         "input_truncated": prediction.input_truncated,
         "unfinished": prediction.unfinished,
         "format_version": FORMAT_VERSION,
@@ -54,15 +51,5 @@ def prediction_row(
 def write_predictions(path: Path, rows: Sequence[dict[str, Any]]) -> None:
     if path.suffix.lower() == ".jsonl":
         write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
-        return
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(rows[0])
-    writer.writerows([_inert(cell) for cell in row.values()] for row in rows)
-    write_text(path, "\ufeff" + text.getvalue())  # Excel takes a file without this mark for Windows-1252.
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula. An apostrophe keeps it text."""
-    looks_active = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if looks_active and not _PLAIN_NUMBER.fullmatch(cell) else cell
+    else:
+        write_csv(path, rows)

@@ -58,7 +58,13 @@ def load_for_training(folder: Path) -> tuple[Model, Tokenizer]:
 
 def load_encoder(name: str) -> tuple[Model, Tokenizer]:
     """A stock BERT or RoBERTa. Its masked-LM head is new if the checkpoint has none."""
-    return _load(name, AutoModelForMaskedLM, AutoTokenizer, optional=("cls.", "lm_head."), trust_remote_code=False)
+    return load_stock(name, AutoModelForMaskedLM, optional=("cls.", "lm_head."))
+
+
+def load_stock(name: str, auto_class: Any, optional: tuple[str, ...] = ()) -> tuple[Model, Tokenizer]:
+    """A model that needs no code of its own. Only weights whose names start with an `optional` may be missing."""
+    read_config(name)
+    return _load(name, auto_class, AutoTokenizer, optional=optional, trust_remote_code=False)
 
 
 def _load(

@@ -7,8 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from decimal import Decimal
+from numbers import Real
 from pathlib import Path
 from typing import Any
+
+import numpy
 
 from numeracy.files.tables import Row, column_key, read_table
 from numeracy.modeling.errors import NumeracyError, suggest
@@ -25,11 +28,13 @@ ROLES = {
     "source": ("source",),
     "target": ("target",),
     "id": ("id",),
-    "type": ("type",),
+    "type": ("type", "operation"),
 }
 _QUESTION_ROLES = ("question", "context", "answer")
 _PAIR_ROLES = ("source", "target")
+_ANSWER_ROLES = ("answer", "target")
 SPAN_SEPARATOR = "; "
+MASK = "<mask>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +42,7 @@ class Example:
     id: str
     question: str | None  # None for a source and target pair, whose source is the context.
     context: str
-    answer: str
+    answer: str  # Empty only in rows that are to be answered and not scored.
     type: str | None = None
     # DROP's accepted answers, each a list of spans. Empty elsewhere.
     answer_spans: tuple[tuple[str, ...], ...] = ()
@@ -45,27 +50,42 @@ class Example:
     @property
     def passage(self) -> str:
         """What ties rows together, so that splits and resamples keep them on one side."""
-        return " ".join((self.context or self.question or "").split())
+        # A sentence makes a row for each of its numbers, and each row shows the others' answers.
+        is_masked = self.question is None and MASK in self.context
+        return " ".join((self.answer if is_masked else self.context or self.question or "").split())
 
 
 def read_rows(path: Path, columns: Mapping[str, str]) -> list[Row]:
     return read_table(path, [*columns.values(), *(name for names in ROLES.values() for name in names)])
 
 
-def to_examples(rows: Sequence[Row], name: str, columns: Mapping[str, str], locale: str) -> list[Example]:
-    """`columns` maps roles to the data's own column names, where those differ."""
+def to_examples(
+    rows: Sequence[Row],
+    name: str,
+    columns: Mapping[str, str],
+    locale: str,
+    *,
+    need_answers: bool = True,
+    first: int = 1,
+) -> list[Example]:
+    """`columns` maps roles to the data's own column names, where those differ. Rows without ids count from `first`."""
     if not rows:
         raise NumeracyError(f"{name} has no rows. Add some below the header.")
     present = {column_key(column): column.strip() for row in rows for column in row.cells}
-    keys = _choose_columns(present, name, columns)
+    keys = _choose_columns(present, name, columns, need_answers)
+    if not need_answers:  # A column that was left wholly blank is as good as none.
+        filled = {column_key(column) for row in rows for column, cell in row.cells.items() if cell not in (None, "")}
+        keys = {role: key for role, key in keys.items() if role not in _ANSWER_ROLES or key in filled}
     decimal_mark = separators_for(locale).decimal
-    examples = [_to_example(row, number, keys, decimal_mark) for number, row in enumerate(rows, start=1)]
+    examples = [_to_example(row, number, keys, decimal_mark) for number, row in enumerate(rows, start=first)]
     if empty := sum(not example.context for example in examples):
         _logger.warning("%s: %d of %d rows have an empty context.", name, empty, len(examples))
     return examples
 
 
-def _choose_columns(present: dict[str, str], name: str, columns: Mapping[str, str]) -> dict[str, str]:
+def _choose_columns(
+    present: dict[str, str], name: str, columns: Mapping[str, str], need_answers: bool
+) -> dict[str, str]:
     """The column key of each role in use."""
     for role, column in columns.items():
         if role not in ROLES:
@@ -81,7 +101,8 @@ def _choose_columns(present: dict[str, str], name: str, columns: Mapping[str, st
         return (any(role in columns for role in roles), all(role in keys for role in roles), len(keys.keys() & roles))
 
     roles = max(_QUESTION_ROLES, _PAIR_ROLES, key=fit)
-    if missing := next((role for role in roles if role not in keys), None):
+    needed = [role for role in roles if need_answers or role not in _ANSWER_ROLES]
+    if missing := next((role for role in needed if role not in keys), None):
         found = ", ".join(repr(column[:30]) for column in list(present.values())[:12])
         raise NumeracyError(
             f"{name} has no {missing!r} column, only {found}. Rename one, or pass --column {missing}=NAME."
@@ -91,7 +112,7 @@ def _choose_columns(present: dict[str, str], name: str, columns: Mapping[str, st
 
 def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) -> Example:
     cells = {column_key(column): value for column, value in row.cells.items()}
-    texts = {role: _cell_text(cells.get(key), f"{row.where}: the {role}", decimal_mark) for role, key in keys.items()}
+    texts = {role: cell_text(cells.get(key), f"{row.where}: the {role}", decimal_mark) for role, key in keys.items()}
     for role in ("question", "answer", "source", "target"):
         if texts.get(role) == "":
             raise NumeracyError(f"{row.where}: the {role} is empty. Fill it in, or remove the row.")
@@ -103,22 +124,22 @@ def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) 
         id=texts.get("id") or str(number),
         question=texts.get("question"),
         context=texts.get("source") or texts["context"],
-        answer=texts.get("target") or texts["answer"],
+        answer=texts.get("target") or texts.get("answer", ""),
         type=texts.get("type") or None,
         answer_spans=tuple(tuple(map(str, answer)) for answer in spans or ()) if has_spans else (),
     )
 
 
-def _cell_text(value: Any, what: str, decimal_mark: str) -> str:
+def cell_text(value: Any, what: str, decimal_mark: str) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, str):
         if re.search("[\ud800-\udfff]", value):
             raise NumeracyError(f"{what} holds half of a Unicode surrogate pair. Remove or complete it.")
         return value.replace("\r\n", "\n").strip()
-    if isinstance(value, bool):
+    if isinstance(value, bool | numpy.bool_):
         return str(value).lower()
-    if isinstance(value, int | float | Decimal):
+    if isinstance(value, Real | Decimal):
         number = Decimal(str(value))
         return (format(number, "f") if abs(number.adjusted()) < 30 else str(number)).replace(".", decimal_mark)
     if isinstance(value, date | time):

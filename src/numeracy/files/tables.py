@@ -47,6 +47,29 @@ def read_table(path: Path, expected_columns: Collection[str] = ()) -> list[Row]:
     raise NumeracyError(f"Cannot read {path}, by its ending. Save it as one of: {', '.join(TABLE_SUFFIXES)}.")
 
 
+def read_grid(path: Path) -> list[list[Any]]:
+    """A table as lists of cells, header first. Unlike `read_table`, it keeps unnamed and repeated columns."""
+    if path.suffix.lower() in _DELIMITED:
+        text = _delimited_text(path)
+        delimiter = max(_DELIMITERS, key=lambda delimiter: _usual_width(text, delimiter))
+        grid = [cells for _, cells in _records(text, delimiter, path)]
+        # A title may stand above the header.
+        header = next((index for index, cells in enumerate(grid) if sum(map(bool, cells)) > 1), 0)
+        return grid[header:] if header < len(grid) - 1 else grid
+    records = [row.cells for row in read_table(path)]
+    names = list(dict.fromkeys(name for record in records for name in record))
+    return [names, *([record.get(name) for name in names] for record in records)] if records else []
+
+
+def _usual_width(text: str, delimiter: str) -> tuple[float, int]:
+    """How many of the first rows agree on having several cells, and how many cells that is."""
+    try:
+        widths = [len(cells) for _, cells in islice(_records(text, delimiter), _ROWS_SEARCHED_FOR_HEADER)]
+    except NumeracyError:  # Quotes look stray under the wrong delimiter.
+        return 0, 0
+    return max(((widths.count(width), width) for width in widths if width > 1), default=(0, 0))
+
+
 def arrow_records(table: Any) -> list[dict[str, Any]]:
     for index, field in enumerate(table.schema):
         if pyarrow.types.is_float32(field.type):  # By way of its digits, or 19.99 would become 19.989999771118164.
@@ -80,10 +103,15 @@ def _read_json(path: Path) -> Iterator[Row]:
         yield Row(where, record)
 
 
-def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row]:
+def _delimited_text(path: Path) -> str:
     text = read_text(path)
     # The module's limit of 128 kB a cell is below the size of real passages.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    return text
+
+
+def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row]:
+    text = _delimited_text(path)
     delimiter, header_index = _find_header(text, expected)
     records = _records(text, delimiter, path)
     above = list(islice(records, header_index + 1))

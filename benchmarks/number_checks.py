@@ -1,0 +1,112 @@
+"""Measures the miner's coincidences and the checker's catches, and writes results/benchmarks/number-checks.json.
+
+    python benchmarks/number_checks.py FOLDER
+
+FOLDER holds the publishers' files in scigen/, infotabs/ and wikibio/. The rules were tuned on training and validation
+splits only, which --tuning measures without writing a record.
+"""
+
+import random
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from numeracy import check
+from numeracy.dataset_scripts.catalog import build_dataset
+from numeracy.dataset_scripts.inference.mining import mine
+from numeracy.dataset_scripts.sources import built_data
+from numeracy.dataset_scripts.splits import fingerprint
+from numeracy.files.examples import Example
+from numeracy.files.records import library_versions, write_record
+
+TESTS = {"scigen": "test_cl", "infotabs": "test_alpha1", "wikibio": "test"}
+PAIRINGS = 3
+
+
+def share(pairs: list[tuple[int, int]]) -> dict[str, Any]:
+    """From each table's count and total, with a 95% bootstrap interval over tables."""
+    table = np.array(pairs)
+    draws = table[np.random.default_rng(0).integers(len(table), size=(1000, len(table)))].sum(1)
+    count, total = table.sum(0).tolist()
+    interval = np.percentile(draws[:, 0] / draws[:, 1], [2.5, 97.5]).tolist()
+    return {"share": count / total, "count": count, "total": total, "interval": interval}
+
+
+def by_table(examples: list[Example], counts: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    totals: dict[str, Any] = {}
+    for example, count in zip(examples, counts, strict=True):
+        totals[example.context] = np.add(totals.get(example.context, 0), count)
+    return list(totals.values())
+
+
+def inferable(examples: list[Example]) -> dict[str, Any]:
+    found = [mine(example, "en")[1] for example in examples]
+    counts = [(each["inferable"], each["numbers"]) for each in found]
+    return share(by_table(examples, counts)) | {"outcomes": dict(sum(found, Counter()))}
+
+
+def with_unrelated_tables(examples: list[Example], origins: list[str], rng: random.Random) -> list[Example]:
+    """Each text with the table of another paper or article."""
+    mixed = []
+    for example, origin in list(zip(examples, origins, strict=True)) * PAIRINGS:
+        while origins[other := rng.randrange(len(examples))] == origin:
+            pass
+        mixed.append(replace(example, context=examples[other].context))
+    return mixed
+
+
+def corruptions(examples: list[Example], rng: random.Random) -> dict[str, Any]:
+    """Changes one random digit of each number in turn, and checks the text with only that change."""
+    flagged, caught, caught_if_supported = [], [], []
+    for example in examples:
+        text = example.answer
+        numbers = [each for each in check(text, example.context) if any(c in "0123456789" for c in each.number.text)]
+        outcomes = []
+        for each in numbers:
+            places = [at for at in range(each.number.start, each.number.end) if text[at] in "0123456789"]
+            at = rng.choice(places)
+            digit = rng.choice([d for d in "0123456789" if d != text[at] and (d != "0" or at != places[0])])
+            again = check(text[:at] + digit + text[at + 1 :], example.context)
+            outcomes.append(any(not new.supported and new.number.start <= at < new.number.end for new in again))
+        flagged.append((sum(not each.supported for each in numbers), len(numbers)))
+        caught.append((sum(outcomes), len(numbers)))
+        kept = [outcome for outcome, each in zip(outcomes, numbers, strict=True) if each.supported]
+        caught_if_supported.append((sum(kept), len(kept)))
+    return {
+        "corrupted_caught": share(by_table(examples, caught)),
+        "corrupted_caught_if_first_supported": share(by_table(examples, caught_if_supported)),
+        "untouched_flagged": share(by_table(examples, flagged)),
+    }
+
+
+def measure(folder: Path, tuning: bool) -> dict[str, Any]:
+    results = {}
+    for name, test in TESTS.items():
+        dataset, rng = build_dataset(name, folder / name), random.Random(0)
+        splits = [test] if not tuning else ["validation"] if name == "infotabs" else ["train", "validation"]
+        examples = [example for split in splits for example in built_data(dataset, None, {}).stream(split, "en")]
+        rows = [row for split in splits for row in next(iter(dataset.configs.values()))[split]()]
+        origins = [row.get("paper_id") or row.get("table_id") or row["id"] for row in rows]
+        results[name] = {
+            "splits": splits,
+            "fingerprint": fingerprint(examples),
+            "true_pairs": inferable(examples),
+            "unrelated_pairs": inferable(with_unrelated_tables(examples, origins, rng)),
+            **(corruptions(examples, rng) if name == "scigen" else {}),
+        }
+    return results
+
+
+if __name__ == "__main__":
+    measured = measure(Path(sys.argv[1]), tuning="--tuning" in sys.argv)
+    for dataset_name, figures in measured.items():
+        for title, figure in figures.items():
+            if isinstance(figure, dict):
+                print(f"{dataset_name} {title}: {figure['share']:.1%} of {figure['total']}", figure.get("outcomes", ""))
+    if "--tuning" not in sys.argv:
+        record = {"datasets": measured, "versions": library_versions()}
+        write_record(Path(__file__).resolve().parents[1] / "results/benchmarks/number-checks.json", record)

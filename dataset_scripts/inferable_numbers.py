@@ -1,0 +1,82 @@
+"""The dataset that the miner makes of another one. It streams, so its memory does not grow with the source."""
+
+import multiprocessing
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from numeracy.dataset_scripts import drop, infotabs, scigen, wikibio
+from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
+from numeracy.dataset_scripts.catalog import build_dataset
+from numeracy.dataset_scripts.inference.mining import OPERATIONS, mine
+from numeracy.dataset_scripts.sources import WHOLE_FILE, built_data, open_data
+from numeracy.files.examples import Example
+from numeracy.modeling.errors import NumeracyError, suggest
+
+NAME = "inferable-numbers"
+OWN_PAIRS = "pairs"
+SOURCES = (drop.NAME, infotabs.NAME, scigen.NAME, wikibio.NAME, OWN_PAIRS)
+_ROWS_IN_FLIGHT, _ROWS_PER_TASK = 2048, 64
+
+
+def build(
+    source: str | None, path: Path | None, config: str | None, columns: Mapping[str, str], locale: str, num_proc: int
+) -> BuiltDataset:
+    if source is None and path is None:
+        raise NumeracyError(f"Say what to mine: --source with one of {', '.join(SOURCES)}, and --path with its files.")
+    if (source := source or OWN_PAIRS) not in SOURCES:
+        raise NumeracyError(f"Unknown source {source!r}. {suggest(source, SOURCES)} Your own file goes in --path.")
+    if source != OWN_PAIRS:
+        data = built_data(build_dataset(source, path), config, columns)
+    elif path is None:
+        raise NumeracyError("Pass your source and target pairs as --path.")
+    else:
+        data = open_data(path, config=config, columns=columns)
+
+    counts: dict[str, Counter[str]] = {}
+
+    def rows(split: str, name: str) -> Iterator[dict[str, Any]]:
+        counts[name] = Counter()
+        examples = tqdm(data.stream(split, locale), desc=f"Mining {name}", unit="row", leave=False, disable=None)
+        return mine_all(examples, locale, counts[name], num_proc)
+
+    names = {split: "train" if split == WHOLE_FILE else split for split in data.splits}
+    splits = {name: partial(rows, split, name) for split, name in names.items()}
+    return BuiltDataset(NAME, {DEFAULT_CONFIG: splits}, {"source": source, "locale": locale, "counts": counts})
+
+
+def mine_all(
+    examples: Iterable[Example], locale: str, counts: Counter[str], num_proc: int = 1
+) -> Iterator[dict[str, Any]]:
+    """The rows of all examples, in their order. `counts` is updated along the way."""
+    remaining, work = iter(examples), partial(mine, locale=locale)
+    with ExitStack() as stack:
+        apply: Any = map
+        if num_proc > 1:
+            pool = stack.enter_context(ProcessPoolExecutor(num_proc, multiprocessing.get_context("spawn")))
+            apply = partial(pool.map, chunksize=_ROWS_PER_TASK)
+        # In portions, because a pool would read all its input at once.
+        while portion := list(islice(remaining, _ROWS_IN_FLIGHT)):
+            counts["texts"] += len(portion)
+            for rows, found in apply(work, portion):
+                counts.update(found)
+                yield from rows
+
+
+def summary_tables(counts: Mapping[str, Mapping[str, int]]) -> dict[str, list[list[str]]]:
+    """The paper's Tables 1 and 2, for what was mined."""
+    sizes = [["Split", "Texts", "Numbers", "Inferable", "Repeated in their sentence", "In overlong sentences", "Rows"]]
+    shares = [["Split", *OPERATIONS]]
+    for split, found in counts.items():
+        rows = sum(found.get(name, 0) for name in OPERATIONS)
+        keys = ("texts", "numbers", "inferable", "repeated_in_sentence", "in_overlong_sentence")
+        sizes.append([split, *(f"{found.get(key, 0):,}" for key in keys), f"{rows:,}"])
+        shares.append([split, *(f"{found.get(name, 0) / max(rows, 1):.2f}" for name in OPERATIONS)])
+    return {"Table 1: what was mined": sizes, "Table 2: share of each operation": shares}

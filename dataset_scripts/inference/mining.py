@@ -1,0 +1,63 @@
+"""Makes Inferable Number Prediction examples: a source, and a sentence with a mask for one number derived from it."""
+
+from collections import Counter
+from typing import Any
+
+from numeracy.dataset_scripts.inference.derivations import MINING, Deriver
+from numeracy.dataset_scripts.inference.evidence import Evidence
+from numeracy.dataset_scripts.infotabs import LABELS
+from numeracy.dataset_scripts.linear_tables import SEPARATOR, plain
+from numeracy.dataset_scripts.relevance import sentences
+from numeracy.files.examples import MASK, Example
+from numeracy.modeling.number_parser import find_numbers
+
+OPERATIONS = ("OCC", "ORD", "SUM", "SUB", "MUL", "DIV")
+# A longer sentence is a list or a failed split, and would leave a model's input no room for the source.
+LONGEST_SENTENCE = 300
+
+
+def mine(example: Example, locale: str) -> tuple[list[dict[str, Any]], Counter[str]]:
+    """The example's rows, and counts of its numbers by what became of them.
+
+    The text is a pair's target, or else the question. A hypothesis counts only if it is entailed.
+    """
+    counts: Counter[str] = Counter()
+    rows: list[dict[str, Any]] = []
+    if example.question is not None and example.answer in (LABELS["N"], LABELS["C"]):
+        return rows, counts
+    text = example.answer if example.question is None else example.question
+    candidates = [plain(sentence) for sentence in sentences(text) if any(map(str.isdigit, sentence))]
+    if not candidates:
+        return rows, counts
+    evidence = Evidence(example.context, locale)
+    deriver = Deriver(evidence, MINING)
+    for sentence in candidates:
+        values = Counter(number.value.copy_abs() for number in find_numbers(sentence, locale=locale))
+        for claim, derivation, focus in deriver.derive(sentence):
+            if claim.digits is None:
+                continue
+            counts["numbers"] += 1
+            if derivation is None:
+                continue
+            counts["inferable"] += 1
+            # One mask would leave the number's other appearance to be copied.
+            if values[claim.number.value.copy_abs()] > 1:
+                counts["repeated_in_sentence"] += 1
+            elif len(sentence) > LONGEST_SENTENCE:
+                counts["in_overlong_sentence"] += 1
+            else:
+                start, end = claim.digits
+                masked = sentence[:start] + MASK + sentence[end:]
+                counts[derivation.operation] += 1
+                rows.append(
+                    {
+                        "id": f"{example.id}-{len(rows) + 1}",
+                        "source": evidence.reduced(focus, masked.replace(MASK, " ")) + SEPARATOR + masked,
+                        "target": sentence,
+                        "masked_number": sentence[start:end],
+                        "operation": derivation.operation,
+                        "operands": [format(cell.value, "f") for cell in derivation.cells],
+                        "derivation": derivation.expression,
+                    }
+                )
+    return rows, counts

@@ -1,0 +1,101 @@
+"""The commands that judge text: `check`, and the two of `human-eval`."""
+
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from numeracy.cli import output
+from numeracy.cli.options import Json
+
+human_eval = typer.Typer(help="Have people label generated statements blindly, and score them.", no_args_is_help=True)
+
+
+def check(
+    text: Annotated[str, typer.Argument(help="The text, a file that holds it, or - for standard input.")],
+    source: Annotated[Path, typer.Option(help="A table (CSV, TSV, JSON, Parquet) or a text file.")],
+    locale: Annotated[str, typer.Option(help="How both write numbers, such as de for 1.234,5.")] = "en",
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if a number is not supported.")] = False,
+    json: Json = False,
+) -> None:
+    """Check whether each number in a text follows from a table or another text."""
+    from numeracy.files.text_files import decode, read_text
+    from numeracy.tasks.check import check as run
+
+    if text == "-":
+        text = decode(sys.stdin.buffer.read(), "Standard input")
+    elif os.path.isfile(text):  # noqa: PTH113 - Path.is_file fails on a text too long to be a name.
+        text = read_text(Path(text))
+    checked = run(text, source, locale=locale)
+    if json:
+        output.print_json(
+            [
+                {
+                    "number": each.number.text,
+                    "value": str(each.number.value),
+                    "start": each.number.start,
+                    "end": each.number.end,
+                    "supported": each.supported,
+                    "derivation": each.derivation,
+                    "cells": [asdict(cell) | {"value": str(cell.value)} for cell in each.cells],
+                }
+                for each in checked
+            ]
+        )
+    elif checked:
+        rows = [
+            [
+                each.number.text,
+                "yes" if each.supported else "NO",
+                each.derivation or "",
+                "; ".join(dict.fromkeys(cell.label for cell in each.cells)),
+            ]
+            for each in checked
+        ]
+        output.print_table([["Number", "Supported", "Derivation", "From"], *rows], align="left")
+        print(f"{sum(each.supported for each in checked)} of {len(checked)} numbers are supported.")
+    else:
+        print("The text has no numbers to check.")
+    if strict and not all(each.supported for each in checked):
+        raise typer.Exit(1)
+
+
+@human_eval.command()
+def sheet(
+    predictions: Annotated[list[Path], typer.Argument(help="A file from evaluate --predictions for each system.")],
+    out: Annotated[Path, typer.Option(help="A new folder for the sheet and its key.")],
+    rows: Annotated[int, typer.Option(min=1, help="How many examples to draw.")] = 100,
+    seed: Annotated[int, typer.Option(help="Draws and shuffles them.")] = 0,
+    json: Json = False,
+) -> None:
+    """Write a blind, shuffled sheet of statements to label."""
+    from numeracy.evaluation.human_evaluation import KEY, LABELS, SHEET, write_sheet
+
+    counts = write_sheet(predictions, out, rows, seed)
+    if json:
+        output.print_json(counts)
+        return
+    print(f"{out / SHEET} has {counts['statements']} statements on {counts['examples']} examples.")
+    print(f"Label each as one of: {', '.join(LABELS)}. Keep {KEY} from whoever labels them.")
+
+
+@human_eval.command()
+def score(
+    folder: Annotated[Path, typer.Argument(help="With the filled sheet and its key.")], json: Json = False
+) -> None:
+    """Compute precision, recall, correctness and hallucination from a filled sheet."""
+    from numeracy.evaluation.human_evaluation import score_sheet
+
+    scores = score_sheet(folder)
+    if json:
+        output.print_json(scores)
+        return
+    names = ["precision", "recall", "correctness", "hallucination"]
+    rows = [
+        [system, *("n/a" if each[name] is None else f"{each[name]:.2f}" for name in names), str(each["statements"])]
+        for system, each in scores.items()
+    ]
+    output.print_table([["System", *map(str.capitalize, names), "Statements"], *rows])

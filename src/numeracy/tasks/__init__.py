@@ -1,0 +1,1 @@
+"""Private: what the library does for a user beyond training and scoring."""

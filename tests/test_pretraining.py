@@ -1,0 +1,239 @@
+import json
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from support import PAIRS, run_without_numeracy, write_csv
+from transformers import AutoTokenizer, DataCollatorForSeq2Seq, Seq2SeqTrainingArguments
+
+from numeracy import NumeracyError, NumeracyTrainer, evaluate, retrofit, train
+from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
+from numeracy.training import train as train_module
+from numeracy.training.number_views import NumberViews
+from numeracy.training.recipe import first_stage, load_recipe
+from numeracy.training.run_data import load_run_data
+from numeracy.training.study import finished_records, load_study, run_study, runs_of
+from numeracy.training.study_report import by_arm, tables
+
+QUICK = {"max_steps": 2, "eval_steps": 2, "max_target_tokens": 8, "precision": "float32"}
+TEXTS = [("the box has 120 cups and 48.75 pens", "120"), ("mass 2019 and 13", "the mass is 2019 and more")]
+
+
+@pytest.fixture
+def pairs_csv(tmp_path):
+    return write_csv(tmp_path / "pairs.csv", PAIRS)
+
+
+def trainer_for(folder, out, texts=TEXTS, batch=2, accumulation=1, padding_side="right", **options):
+    model, tokenizer = retrofit(folder)
+    tokenizer.padding_side = padding_side
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0
+        elif isinstance(getattr(module, "dropout", None), float):
+            module.dropout = 0.0
+    settings = {"max_steps": 1, "optim": "sgd", "learning_rate": 1, "max_grad_norm": 0, "logging_steps": 1}
+    settings |= {"per_device_train_batch_size": batch, "gradient_accumulation_steps": accumulation}
+    return NumeracyTrainer(
+        model=model,
+        args=Seq2SeqTrainingArguments(out, use_cpu=True, save_strategy="no", disable_tqdm=True, **settings),
+        train_dataset=[tokenizer(text, text_target=target) for text, target in texts],
+        data_collator=DataCollatorForSeq2Seq(tokenizer),
+        processing_class=tokenizer,
+        **options,
+    )
+
+
+def step(trainer):
+    trainer.train()
+    return trainer.state.log_history[0], torch.cat([weight.detach().flatten() for weight in trainer.model.parameters()])
+
+
+@pytest.mark.parametrize("kind", ["bart", "t5"])
+def test_the_loss_is_the_papers_and_both_parts_are_logged(stock_folders, tmp_path, kind):
+    model, tokenizer = retrofit(stock_folders[kind])
+    stock = AutoTokenizer.from_pretrained(stock_folders[kind])
+
+    def pooled(encode, as_embeddings):
+        for text, _ in TEXTS:
+            ids = (encoded := encode(text, return_offsets_mapping=True, return_tensors="pt")).input_ids
+            inputs = {"inputs_embeds": model.get_input_embeddings()(ids)} if as_embeddings else {"input_ids": ids}
+            states = model.get_encoder()(**inputs)[0][0]
+            for number in (word for word in text.split() if word[0].isdigit()):
+                start, (starts, ends) = text.index(number), encoded.offset_mapping[0].T
+                inside = (ends > start) & (starts < start + len(number))
+                inside &= torch.tensor([as_embeddings or tokenizer.decode(index).strip() != "" for index in ids[0]])
+                # A space of its own belongs to the sub-word view, as it would if it had been merged.
+                inside |= as_embeddings & inside.roll(-1) & torch.tensor([not stock.decode(i).strip() for i in ids[0]])
+                yield torch.nn.functional.normalize(states[inside].mean(0), dim=0)
+
+    anchors, positives = torch.stack([*pooled(tokenizer, False)]), torch.stack([*pooled(stock, True)])
+    scores = 20 * torch.cat([anchors @ positives.T, (anchors @ anchors.T).fill_diagonal_(-torch.inf)], 1)
+    expected = torch.nn.functional.cross_entropy(scores, torch.arange(4)).item()
+
+    logs, _ = step(trainer_for(stock_folders[kind], tmp_path))
+    assert logs["contrastive_loss"] == pytest.approx(expected, rel=1e-3)
+    assert logs["loss"] == pytest.approx((logs["prediction_loss"] + logs["contrastive_loss"]) / 2, rel=1e-3)
+
+
+def test_left_padding_changes_nothing_for_t5(stock_folders, tmp_path):
+    left, right = (step(trainer_for(stock_folders["t5"], tmp_path, padding_side=side))[0] for side in ("left", "right"))
+    assert left["contrastive_loss"] == pytest.approx(right["contrastive_loss"], rel=1e-3)
+
+
+def test_gradients_are_right_under_accumulation(stock_folders, tmp_path):
+    def weights(texts, batch, accumulation, weight):
+        return step(
+            trainer_for(stock_folders["bart"], tmp_path, texts, batch, accumulation, contrastive_weight=weight)
+        )[1]
+
+    # The labels differ in length, so a mean of means would fail this.
+    torch.testing.assert_close(weights(TEXTS, 1, 2, 0), weights(TEXTS, 2, 1, 0), atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(weights(TEXTS[:1] * 4, 1, 4, 0.5), weights(TEXTS[:1], 1, 1, 0.5), atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("text", ["the box", "12 cups and 12.0 pens and 12"])
+def test_a_batch_without_two_distinct_numbers_has_no_contrastive_loss(stock_folders, tmp_path, text):
+    logs, weights = step(trainer_for(stock_folders["t5"], tmp_path, [(text, "cups")] * 2))
+    assert logs["contrastive_loss"] == 0
+    assert weights.isfinite().all()
+
+
+def views_of(tokenizer, texts, positives="subword"):
+    rows = tokenizer(texts).input_ids
+    twins, pairs = NumberViews(tokenizer).of(rows, positives)
+    spans = [(rows[pair.row][slice(*pair.anchor)], twins[pair.twin][slice(*pair.positive)]) for pair in pairs]
+    return twins, [tuple(tokenizer.decode(ids).strip() for ids in pair) for pair in spans]
+
+
+@pytest.mark.parametrize(
+    ("positives", "expected"),
+    [
+        ("subword", ["1,200", "0.05", "3"]),
+        ("verbalised", ["one thousand two hundred", "zero point zero five", "three"]),
+        ("exponent_mantissa", ["1.2e3", "5e-2", "3e0"]),
+    ],
+)
+@pytest.mark.parametrize("kind", ["bart", "t5"])
+def test_each_distinct_number_makes_one_pair(stock_folders, kind, positives, expected):
+    texts = ["1,200 and -0.05", "no number", "1200.0 or 3 million or 3000000 or 0.050"]
+    twins, pairs = views_of(retrofit(stock_folders[kind])[1], texts, positives)
+    assert pairs == list(zip(["1,200", "0.05", "3"], expected, strict=True))
+    assert len(twins) == 2
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize("name", ["google-t5/t5-small", "FacebookAI/roberta-base"])
+def test_the_twin_is_the_stock_tokenisation_of_the_masked_text(name):
+    stock = AutoTokenizer.from_pretrained(name)
+    text = f"Ours has 108.89 and 1,250 in 2019 </s> It gains {stock.mask_token or '<extra_id_0>'} points on 0.72"
+    twins, pairs = views_of(NumeracyTokenizer.from_stock(stock), [text])
+    assert twins == [stock(text).input_ids]
+    assert [anchor for anchor, _ in pairs] == ["108.89", "1,250", "2019", "0.72"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"number_format": "subword", "contrastive_weight": 0, "masking": "random"},
+        {"contrastive_positives": "combined", "max_steps": 3, "digit_places": True, "lora": True},
+        {"pretraining": {"recipe": "math-word-problems", "data_rows": 10, "max_steps": 1}, "precision": "bfloat16"},
+    ],
+)
+@pytest.mark.parametrize("kind", ["bart", "flan"])
+def test_the_ablations_are_recipe_switches(stock_folders, pairs_csv, tmp_path, kind, settings):
+    record = train(
+        "arithmetic-pretraining", out=tmp_path / "out", model=stock_folders[kind], data=pairs_csv, **QUICK | settings
+    )
+    assert ("train_contrastive_loss" in record["training"]["history"][0]) == ("contrastive_weight" not in settings)
+    assert (record["pretraining"] is not None) == ("pretraining" in settings)
+    assert set(record["metrics"]["validation"]["by_type"]) == {"OCC", "SUB"}
+    assert record["metrics"]["validation"]["masked_exact_match"] is not None
+
+
+def test_default_masking_changes_only_the_training_rows(pairs_csv):
+    ours, default = (
+        load_run_data(load_recipe("arithmetic-pretraining", "cpu", {"data": pairs_csv, "masking": masking}), "en")
+        for masking in ("inferable", "random")
+    )
+    assert ours.validation == default.validation
+    assert [row.answer for row in ours.train] == [row.answer for row in default.train]
+    assert any("mass" not in row.context.partition("</s>")[2] for row in default.train)
+    assert not {row.answer for row in ours.train} & {row.answer for row in ours.validation}
+
+
+def test_one_recipe_mines_pretrains_and_fine_tunes(stock_folders, pairs_csv, tmp_path, monkeypatch):
+    settings = {"model": stock_folders["t5"], "data": pairs_csv, "pretraining.max_steps": 2, **QUICK}
+    settings |= {"pretraining.max_target_tokens": 8}
+    record = train("pretrain-finetune", out=tmp_path / "whole", **settings)
+    assert record["pretraining"]["data"]["splits"]["train"]["rows"] == 2 * record["data"]["splits"]["train"]["rows"]
+    assert str(tmp_path.parent) not in json.dumps(record)
+    found = evaluate(tmp_path / "whole", pairs_csv, split="validation", metrics=["parent", "faithfulness"])
+    assert found == record["metrics"]
+    code = "from transformers import AutoTokenizer as A; print(A.from_pretrained('whole', trust_remote_code=True)"
+    assert run_without_numeracy(code + ".tokenize('<R> <C> <mask>'))", tmp_path).strip() == "['<R>', '<C>', '<mask>']"
+
+    # Stopped between its stages, it does not pretrain again.
+    starting_model = train_module.starting_model
+
+    def only_the_first_stage(recipe, rows):
+        if not recipe.masking:
+            raise KeyboardInterrupt
+        return starting_model(recipe, rows)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(train_module, "starting_model", only_the_first_stage)
+        train("pretrain-finetune", out=tmp_path / "resumed", **settings)
+    first = json.loads((tmp_path / "resumed/checkpoints/pretraining/results.json").read_text())
+    assert train("pretrain-finetune", out=tmp_path / "resumed", **settings)["pretraining"] == first
+    whole, resumed = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "resumed"))
+    torch.testing.assert_close(whole, resumed, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"number_format": "subword"}, "needs number_format=character"),
+        ({"pretraining.epoch": 1}, "Unknown recipe setting 'epoch'"),
+        ({"pretraining.seed": 1}, "set seed outside pretraining"),
+        ({"select_by": "bleu"}, "no bleu"),
+        ({"metrics": "rouge"}, "Unknown metric"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_work(stock_folders, pairs_csv, tmp_path, settings, cause):
+    with pytest.raises(NumeracyError, match=cause):
+        train("pretrain-finetune", out=tmp_path / "out", model=stock_folders["t5"], data=pairs_csv, **settings)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_stage_may_have_a_stage_of_its_own(pairs_csv):
+    settings = {"data": pairs_csv, "seed": 3, "pretraining.pretraining.recipe": "math-word-problems"}
+    _, middle = first_stage(load_recipe("pretrain-finetune", "cpu", settings), "cpu")
+    _, first = first_stage(middle, "cpu")
+    assert (middle.data, first.data, first.seed) == (str(pairs_csv), "genbert-textual", 3)
+
+
+@pytest.mark.parametrize("budget", ["cpu", "paper"])
+def test_the_studys_arms_are_valid_recipes_and_fill_its_tables(budget):
+    study = load_study("arithmetic-pretraining", budget)
+    recipes = {run.arm: load_recipe(run.recipe, budget, run.settings) for run in runs_of(study, {})}
+    assert {arm for table in study.comparisons.values() for _, arm, _ in table.rows} == set(recipes)
+    assert "not run" in tables(study, {})
+    if budget == "cpu":
+        for task in ("infotabs", "drop", "scigen", "wikibio"):
+            ours = recipes[f"{task}-pretrained"]
+            assert recipes[f"{task}-plain"].max_steps == ours.max_steps + first_stage(ours, budget)[1].max_steps
+
+
+def test_the_hypothesis_only_baseline_is_an_arm(tmp_path):
+    (tmp_path / "data").mkdir()
+    rows = [
+        {"question": q, "context": "t", "answer": a} for q, a in (("is not", "Contradiction"), ("is", "Entailment"))
+    ]
+    for split in ("train", "dev", "test_alpha1"):
+        write_csv(tmp_path / f"data/{split}.csv", rows * 5)
+    study = load_study("arithmetic-pretraining")
+    runs = [run._replace(settings=run.settings | {"data": tmp_path / "data"}) for run in runs_of(study, {})]
+    run_study(runs, tmp_path / "out", tmp_path / "models", "cpu", ["*hypothesis-only"], jobs=1)
+    (record,) = by_arm(runs, finished_records(runs, tmp_path / "out", "cpu"))["infotabs-hypothesis-only"]
+    assert [scores["exact_match"] for scores in record["metrics"].values()] == [1]

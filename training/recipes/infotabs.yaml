@@ -1,0 +1,26 @@
+# Table inference on InfoTabs, after Arithmetic-Based Pretraining on its entailed hypotheses.
+# The plain baseline is --set pretraining=null --set number_format=subword.
+format_version: 1
+data: infotabs
+max_target_tokens: 8
+select_by: exact_match
+digit_places: false
+batch_size: 8
+budgets:
+  cpu:
+    model: google-t5/t5-small
+    pretraining: {}
+    max_input_tokens: 128
+    max_steps: 750
+    eval_steps: 250
+    validation_rows: 300
+    learning_rate: 5.0e-4
+    dropout: 0
+  paper:
+    model: facebook/bart-large
+    pretraining: {epochs: 21}
+    epochs: 14
+    max_input_tokens: 1024
+    learning_rate: 3.0e-5
+    patience: 10
+    beams: 5

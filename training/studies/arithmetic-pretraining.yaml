@@ -1,0 +1,65 @@
+# Petrak et al. (2023) with t5-small. It reads the folders that docs/pretraining.md says how to build.
+# A plain arm takes as many steps as both stages of its pretrained counterpart.
+format_version: 1
+arms:
+  masked-dt-dm: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], number_format: subword, masking: random, contrastive_weight: 0}}
+  masked-dt-inp: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], number_format: subword, contrastive_weight: 0}}
+  masked-clt-inp: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], contrastive_weight: 0}}
+  masked-full: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation]}}
+  masked-clt-cl-dm: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], masking: random}}
+  masked-places: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], digit_places: true}}
+  infotabs-hypothesis-only: {recipe: infotabs, question_only: true, settings: {pretraining: null}}
+  infotabs-plain: {recipe: infotabs, settings: {pretraining: null, number_format: subword, max_steps: 1000}}
+  infotabs-pretrained: {recipe: infotabs}
+  drop-plain: {recipe: drop-pretrained, settings: {pretraining: null, number_format: subword, max_steps: 750}}
+  drop-pretrained: {recipe: drop-pretrained}
+  drop-from-scigen: {recipe: drop-pretrained, settings: {pretraining.data: released-scigen}}
+  scigen-plain: {recipe: scigen, settings: {pretraining: null, number_format: subword, max_steps: 105, eval_steps: 35}}
+  scigen-pretrained: {recipe: scigen}
+  wikibio-plain: {recipe: wikibio, settings: {pretraining: null, number_format: subword, max_steps: 150}}
+  wikibio-pretrained: {recipe: wikibio}
+
+comparisons:
+  "Table 7: masked numbers on SciGen":
+    columns: {EM: [validation, masked_exact_match], F1: [validation, masked_f1]}
+    rows:
+      - ['Default tokens, default masking', masked-dt-dm, [7.04, 32.21]]
+      - ['Default tokens, inferable numbers', masked-dt-inp, [7.2, 35.11]]
+      - ['Characters, inferable numbers', masked-clt-inp, [12.26, 36.78]]
+      - ['Characters, inferable numbers, contrastive', masked-full, [24.68, 45.81]]
+      - ['Characters, default masking, contrastive', masked-clt-cl-dm, [21.49, 40.51]]
+      - ['The full method, with digit places', masked-places, [null, null]]
+    note: >-
+      Mined again from the authors' released pairs. Their test split is tiny, so their dev split is the test set,
+      and checkpoints are chosen on tables held out from training.
+  "Table 4: InfoTabs":
+    columns: {in-domain: [test_alpha1, exact_match], adversarial: [test_alpha2, exact_match]}
+    rows:
+      - ['Hypothesis only, bag of words', infotabs-hypothesis-only, [null, null]]
+      - [Plain, infotabs-plain, [32.0, 13.0]]
+      - [Pretrained, infotabs-pretrained, [32.3, 15.25]]
+    note: >-
+      Chance is 33.3%. A score below the hypothesis-only row shows no table reading. The paper's figures are for
+      t5-base.
+  "Tables 3 and 6: DROP, with SQuAD-style scores":
+    columns: {EM: [test, squad_exact_match], F1: [test, squad_f1]}
+    rows:
+      - [Plain, drop-plain, [36.0, 39.26]]
+      - [Pretrained on DROP, drop-pretrained, [45.6, 49.5]]
+      - [Pretrained on SciGen, drop-from-scigen, [47.7, 51.6]]
+    note: >-
+      Trained and tested on parts of DROP's dev set. The paper's figures are for bart-large.
+  "Table 13: SciGen, few-shot":
+    columns: {MoverScore: [test_cl, moverscore], BLEU: [test_cl, bleu], PARENT: [test_cl, parent], numbers supported: [test_cl, faithfulness]}
+    rows:
+      - [Plain, scigen-plain, [52.3, 2.96, 6.39, null]]
+      - [Pretrained, scigen-pretrained, [52.0, 2.83, 4.32, null]]
+    note: >-
+      The paper's figures are for t5-base.
+  "Table 13: WikiBio":
+    columns: {MoverScore: [test, moverscore], BLEU: [test, bleu], PARENT: [test, parent], numbers supported: [test, faithfulness]}
+    rows:
+      - [Plain, wikibio-plain, [60.3, 17.94, 43.97, null]]
+      - [Pretrained, wikibio-pretrained, [60.1, 20.0, 45.25, null]]
+    note: >-
+      The paper's figures are for t5-base.
