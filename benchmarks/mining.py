@@ -15,7 +15,7 @@ from decimal import Decimal
 from itertools import permutations
 from pathlib import Path
 
-from numeracy.dataset_scripts.inference.evidence import Cell
+from numeracy.dataset_scripts.inference.cells import Cell
 from numeracy.dataset_scripts.inference.pair_search import DIFFERENCE, PRODUCT, QUOTIENT, SUM, PairIndex
 from numeracy.files.records import hardware, library_versions, write_record
 

@@ -1,4 +1,4 @@
-"""The dataset that the miner makes of another one. It streams, so its memory does not grow with the source."""
+"""The dataset that the miner makes of another one. It holds no more rows than the source's reader does."""
 
 import multiprocessing
 from collections import Counter

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from numeracy.files.examples import MASK
-
 ROW, CELL, CAPTION = "<R>", "<C>", "<CAP>"
+MASK = "<mask>"
 # Stands between a source and the sentence in which a number is masked.
 SEPARATOR = " </s> "
 

@@ -122,8 +122,8 @@ def _numbered(name: str, split: str, records: Callable[[], Iterable[dict[str, An
     return lambda: (Row(f"{name} ({split}), row {number}", cells) for number, cells in enumerate(records(), start=1))
 
 
-def _from_files(files: Iterable[Path], columns: Mapping[str, str]) -> Callable[[], list[Row]]:
-    return lambda: [row for file in files for row in read_rows(file, columns)]
+def _from_files(files: Iterable[Path], columns: Mapping[str, str]) -> Callable[[], Iterable[Row]]:
+    return lambda: (row for file in files for row in read_rows(file, columns))
 
 
 def _built_splits(dataset: BuiltDataset, config: str | None) -> _Splits:
@@ -174,7 +174,7 @@ def _repository_splits(name: str, config: str | None, columns: Mapping[str, str]
     with explain_loading_errors("dataset", name):
         locations = datasets.load_dataset_builder(name, config).config.data_files
 
-    def rows(split: str) -> list[Row]:
+    def rows(split: str) -> Iterable[Row]:
         with explain_loading_errors("dataset", name):
             files = datasets.DownloadManager().download(list(locations[split]))
         return _from_files(map(Path, files), columns)()

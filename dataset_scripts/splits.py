@@ -5,7 +5,6 @@ import json
 import random
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from operator import attrgetter
 from pathlib import PurePath
 
@@ -50,7 +49,7 @@ def subsample(examples: Sequence[Example], limit: int | None, seed: int) -> list
 
 def fingerprint(examples: Iterable[Example]) -> str:
     digest = hashlib.sha256()
-    values = attrgetter(*(field.name for field in fields(Example)))
+    values = attrgetter("id", "question", "context", "answer", "type", "answer_spans")
     for example in examples:
         digest.update(json.dumps(values(example)).encode())
     return digest.hexdigest()[:16]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from transformers import RobertaModel, RobertaPreTrainedModel
+from transformers import GenerationConfig, RobertaModel, RobertaPreTrainedModel
 from transformers.utils import ModelOutput  # type: ignore[attr-defined]
 
 from .answer_heads import (
@@ -77,6 +77,8 @@ class NumNet(NumeracyModel, RobertaPreTrainedModel):
         else:
             self.value_head = ValueHead(4 * width, config)
         self._numbers = TokenNumbers(config.number_pieces or {}, config.locale)
+        # It decodes nothing, so transformers gives it none. But tools expect one wherever there is a generate.
+        self.generation_config = GenerationConfig()
         self.post_init()
 
     def get_encoder(self, modality: str | None = None) -> nn.Module:

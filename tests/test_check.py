@@ -50,6 +50,61 @@ def test_rounding_percentages_scales_and_totals(text, derivation):
     assert derivations(text, SALES) == [derivation]
 
 
+YEARS = [["Item", "2022", "2023"], ["Revenue", 80, 100], ["Costs", 60, 45], ["Profit", 20, 55]]
+SCALED = [["Year", "Revenue (in thousands)", "Profit ($m)"], [2020, "3,200", -8.24], [2023, "4,100", 25.3]]
+BOOKS = [["", "Result", "Growth"], ["Shop", "$(830)", "(4.1)%"], ["Mill", "(1,250)", "2%"], ["Farm", "$100", "3%"]]
+TRIAL = "The trial enrolled 240 patients. Of these, 180 got the drug and 60 did not. 45 recovered. It began in 2018."
+QUARTERS = [["Region", "Q1", "Q2", "Q3", "Q4"], ["North", 1240, 1315, 1402, 1588]]
+QUARTERS += [[f"r{n}", *(700 + 131 * n + 57 * q for q in range(4))] for n in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        (YEARS, "Revenue rose 25%.", "Revenue rose 20%."),
+        (YEARS, "Costs fell 25%.", "Costs rose 33%."),
+        (YEARS, "Costs fell by 15.", "Costs rose by 15."),
+        (YEARS, "Profit rose by 175%.", "Revenue rose by 175%."),
+        (YEARS, "The bottom line was 55.", "The bottom line 999 was good."),
+        (SCALED, "Revenue was $3.2 million.", "Revenue was $3,200 billion."),
+        (SCALED, "Profit was $25,300,000.", "Profit was $25.3 billion."),
+        (SCALED, "It lost $8.2 million.", "It earned $8.2 million."),
+        (SCALED, "It was mid-2023.", "It was founded in 1998."),
+        (BOOKS, "The shop made -$830.", "The shop made a profit of 830."),
+        (BOOKS, "Growth fell 4.1%.", "The farm made €100."),
+        (BOOKS, "The mill shows (1,250).", "The mill shows 1,250."),
+        (TRIAL, "75% of the enrolled got the drug.", "It enrolled 300 patients."),
+        (TRIAL, "It began in 2018.", "The trial began late, and ended in 2063."),
+        (QUARTERS, "North rose 6% from Q1 to Q2.", "North fell 6% from Q1 to Q2."),
+        ([["Ours", 76.58], ["Theirs", 65.78]], "We are 10.8 ahead.", "We are 11.8 ahead."),
+        (
+            [["Shop", "Fee"], *([name, f"USD {n}00"] for n, name in enumerate("ABC", 1))],
+            "In total 600.",
+            "In total 700.",
+        ),
+        (
+            "In millions\n| Shop | Fee |\n|---|--:|\n| A | 1.5 |\n| B | **2** |",
+            "The total is 3.5 million.",
+            "It is 4.5.",
+        ),
+    ],
+)
+def test_everyday_verdicts(source, right, wrong):
+    assert [[each.supported for each in check(text, source)] for text in (right, wrong)] == [[True], [False]]
+
+
+def test_a_files_title_is_its_caption_and_one_column_may_have_commas(tmp_path):
+    (tmp_path / "a.csv").write_text("Revenue in $ millions\nShop,Revenue\nA,4.1\nB,2")
+    assert derivations("A made $4.1 million.", tmp_path / "a.csv") == ["$4.1 million = 4.1"]
+    (tmp_path / "b.csv").write_text("Preis\n1,5\n2,25")
+    assert derivations("Es sind 1,5.", tmp_path / "b.csv", locale="de") == ["1,5 = 1,5"]
+
+
+def test_a_dataframe_may_be_labelled_by_periods():
+    frame = pandas.DataFrame({"sales": [80, 100]}, pandas.period_range("2023", periods=2, freq="Y"))
+    assert [each.supported for each in check("Sales rose 25%, and did not fall 20%.", frame)] == [True, False]
+
+
 def test_a_text_is_a_source_too():
     source = "Ann has five apples. Tom has 3 apples. The rate was 0.68."
     found = check("They have eight apples, Ann 2 more. The rate is 68%. There are 11 pears.", source)
@@ -100,4 +155,5 @@ def test_the_command(cli, tmp_path):
     assert all(part in out for part in ("10.8 = 76.58 − 65.78", "[bold]Ours, F1 Score", "1 of 2 numbers"))
     code, out, _ = cli("check", "It gains 10.8 F1, or 99. " + "x" * 300, "--source", "t.csv", "--json", "--strict")
     assert (code, [row["supported"] for row in json.loads(out)]) == (1, [True, False])
+    assert "no file sumary.txt" in cli("check", "sumary.txt", "--source", "t.csv", "--strict")[2]
     assert "Cannot read" in cli("check", "It is 5.", "--source", "missing.csv")[2]

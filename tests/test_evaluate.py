@@ -63,7 +63,7 @@ def test_cuts_are_counted_and_every_row_is_saved(stock_folders, tmp_path, caplog
     assert [row["input_truncated"] for row in rows] == [False] * 24 + [True]
     assert (scores["all"]["rows"], scores["all"]["truncated_inputs"]) == (25, 1)
     assert scores["all"]["unfinished_outputs"] == sum(row["unfinished"] for row in rows)
-    assert "1 of 25 inputs lost the end" in caplog.text
+    assert "1 of 25 inputs lost some" in caplog.text
 
 
 def test_csv_predictions_hold_no_formulas(stock_folders, tmp_path):

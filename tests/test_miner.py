@@ -12,7 +12,7 @@ from support import PAIRS, write_csv
 
 from numeracy.dataset_scripts.inferable_numbers import mine_all
 from numeracy.dataset_scripts.inference import pair_search
-from numeracy.dataset_scripts.inference.evidence import Cell
+from numeracy.dataset_scripts.inference.cells import Cell
 from numeracy.dataset_scripts.inference.mining import mine
 from numeracy.files.examples import Example
 
@@ -29,6 +29,7 @@ def mined(text, source=TABLE):
 def test_the_papers_first_figure():
     sentence = "Ours achieves an F1 score 10.8 points higher than Theirs."
     (row,) = mined(f"See Table 2. {sentence}")
+    del row["mined_from"]
     assert row == {
         "id": "1-1",
         "source": "<R> <C> Model <C> F1 Score <R> <C> Ours <C> 76.58 <R> <C> Theirs <C> 65.78 <CAP> A comparison. "
@@ -59,11 +60,33 @@ def test_each_operation_and_what_is_not_one(text, operation):
     assert [row["operation"] for row in mined(text)] == [operation] * bool(operation)
 
 
+FRUIT = (
+    "<R> <C> Item <C> Price <C> Count <R> <C> Apples <C> 3 <C> 12 <R> <C> Pears <C> 5 <C> 20 <R> <C> Plums <C> 7 <C> 11"
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "derivation"),
+    [
+        ("Each box holds 12 eggs. We bought 5 boxes.", "We bought 60 eggs in total.", "5 × 12"),
+        ("The 4 friends shared 48 sweets.", "Each friend got 12 sweets.", "48 ÷ 4"),
+        ("Tom has 12 apples. Anna has 30 apples.", "Tom and Anna have 42 apples.", "12 + 30"),
+        (FRUIT, "The apples cost 36 in total.", "3 × 12"),
+        (FRUIT, "Pears, at 20, are the most common.", "max(12, 20, 11)"),
+    ],
+)
+def test_textbook_cases_keep_their_operands_in_the_source(source, text, derivation):
+    (row,) = mined(text, source)
+    assert row["derivation"] == derivation
+    assert set(row["operands"]) <= set(row["source"].replace(".", " ").split())
+
+
 def test_a_mask_hides_one_whole_number_that_appears_nowhere_else_in_the_sentence():
     source = "<R> <C> Team <C> Wins <R> <C> Reds <C> 2 <R> <C> Blues <C> 25"
     masked = [row["source"].partition("</s> ")[2] for row in mined("Reds have 2 wins, Blues 25.", source)]
     assert masked == ["Reds have <mask> wins, Blues 25.", "Reds have 2 wins, Blues <mask>."]
     assert mined("Reds have 2 wins, yes, 2.0 wins.", source) == []
+    assert mined("Blues have 25 wins, worth $25m.", source) == []
 
 
 def test_the_reduced_source_does_not_depend_on_the_masked_number():

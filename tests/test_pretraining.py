@@ -7,8 +7,10 @@ from support import PAIRS, run_without_numeracy, write_csv
 from transformers import AutoTokenizer, DataCollatorForSeq2Seq, Seq2SeqTrainingArguments
 
 from numeracy import NumeracyError, NumeracyTrainer, evaluate, retrofit, train
+from numeracy.files.examples import Example
 from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 from numeracy.training import train as train_module
+from numeracy.training.masking import with_inferable_numbers
 from numeracy.training.number_views import NumberViews
 from numeracy.training.recipe import first_stage, load_recipe
 from numeracy.training.run_data import load_run_data
@@ -160,6 +162,23 @@ def test_default_masking_changes_only_the_training_rows(pairs_csv):
     assert [row.answer for row in ours.train] == [row.answer for row in default.train]
     assert any("mass" not in row.context.partition("</s>")[2] for row in default.train)
     assert not {row.answer for row in ours.train} & {row.answer for row in ours.validation}
+
+
+def test_rows_mined_from_one_source_stay_on_one_side_and_are_not_mined_twice(cli, tmp_path):
+    write_csv(tmp_path / "a.csv", [row | {"target": row["target"] + " The fee of pens is 9."} for row in PAIRS])
+    cli("data", "inferable-numbers", "--path", "a.csv", "--out", "mined")
+    data = load_run_data(load_recipe("arithmetic-pretraining", "cpu", {"data": "mined"}), "en")
+    assert (len(data.train), len(data.validation)) == (22 * 3, 2 * 3)
+    assert len({row.id.split("-")[0] for row in data.validation}) == 2
+    raw = Example("raw", None, PAIRS[0]["source"], PAIRS[0]["target"])
+    assert with_inferable_numbers([*data.validation, raw], "train", "en")[:-2] == data.validation
+
+
+def test_validation_rows_without_an_inferable_number_are_replaced(tmp_path):
+    write_csv(tmp_path / "train.csv", PAIRS)
+    write_csv(tmp_path / "dev.csv", [{"source": "It rained.", "target": "It was wet."}])
+    data = load_run_data(load_recipe("arithmetic-pretraining", "cpu", {"data": tmp_path}), "en")
+    assert (len(data.train), len(data.validation)) == (44, 4)
 
 
 def test_one_recipe_mines_pretrains_and_fine_tunes(stock_folders, pairs_csv, tmp_path, monkeypatch):

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from numeracy.dataset_scripts.inferable_numbers import mine_all
-from numeracy.dataset_scripts.linear_tables import SEPARATOR, split_masked
-from numeracy.files.examples import MASK, Example
+from numeracy.dataset_scripts.linear_tables import MASK, SEPARATOR, split_masked
+from numeracy.files.examples import Example
 
 _logger = logging.getLogger(__name__)
 
@@ -18,12 +18,15 @@ _HIDDEN_SHARE, _LONGEST_SPAN = 0.3, 5
 
 def with_inferable_numbers(examples: Sequence[Example], split: str, locale: str) -> list[Example]:
     """Rows that have been mined already are kept as they are."""
-    if all(split_masked(example.context)[1] for example in examples):
-        return list(examples)
-    rows = mine_all(examples, locale, Counter())
-    mined = [Example(row["id"], None, row["source"], row["target"], row["operation"]) for row in rows]
-    _logger.info("%s: mined %d inferable numbers from %d rows.", split, len(mined), len(examples))
-    return mined
+    ready = [example for example in examples if split_masked(example.context)[1]]
+    raw = [example for example in examples if not split_masked(example.context)[1]]
+    mined = [
+        Example(row["id"], None, row["source"], row["target"], row["operation"], origin=row["mined_from"])
+        for row in mine_all(raw, locale, Counter())
+    ]
+    if raw:
+        _logger.info("%s: mined %d inferable numbers from %d rows.", split, len(mined), len(raw))
+    return ready + mined
 
 
 def with_random_masks(examples: Sequence[Example], seed: int) -> list[Example]:

@@ -60,7 +60,10 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         validation_name = "held_out" if "validation" in data.splits else "validation"
     else:
         validation = examples(validation_name)
-    validation = subsample(prepared(validation, validation_name), recipe.validation_rows, _SCORING_SEED)
+    if recipe.masking and not (validation := with_inferable_numbers(validation, validation_name, locale)):
+        _logger.warning("%s has no inferable number, so mined training rows are held out instead.", validation_name)
+        train, validation = hold_out(prepared(train, train_split), recipe.validation_fraction, recipe.seed)
+    validation = subsample(validation, recipe.validation_rows, _SCORING_SEED)
 
     test_names = recipe.test_splits
     if test_names is None:

@@ -14,9 +14,9 @@ _DIGITS = re.compile(r"[-−–]?[.,]?\d(?:.*\d)?")
 _CONTEXT = 32
 # What names something instead of measuring it: `Table 3`, `GPT-2`, `P@5`, and the year of a citation.
 _LABEL_BEFORE = re.compile(
-    r"(?i:\b(?:tables?|tab\.|figures?|fig\.|sections?|sec\.|appendix|equations?|eq\.|rows?|columns?|lines?|footnote)\s*"
+    r"(?i:\b(?:tables?|tab\.|figures?|fig\.|sections?|sec\.|appendix|equations?|eq\.|rows?|columns?|footnote)\s*"
     r"(?:\d+(?:,| and| or) )?)\Z"
-    r"|(?:[A-Za-z][-@]|§ ?|\bet al\.?,? ?\(? ?)\Z"
+    r"|(?:[A-Za-z](?<!\b[Mm]id)(?<!\b[Pp]re)(?<!\b[Pp]ost)[-@]|§ ?|\bet al\.?,? ?\(? ?)\Z"
 )
 _ABOUT = re.compile(r"(?i)(?:\b(?:about|around|roughly|approximately|approx\.|some|close to)\s+|[~≈∼]\s*)\Z")
 _ABOVE = re.compile(r"(?i)(?:\b(?:over|above|more than|at least)\s+|[>≥]\s*)\Z")
@@ -28,7 +28,6 @@ class Claim(NamedTuple):
     low: Decimal
     high: Decimal
     digits: tuple[int, int] | None  # Where its sign and digits stand in the sentence. None for a number word.
-    multiplier: Decimal  # A million, for `3.2 million`.
     is_hedged: bool = False  # As in `about 40` or `under 45`.
 
     @property
@@ -40,11 +39,6 @@ class Claim(NamedTuple):
         """Whether it has only one significant digit, which nearly any large table holds or yields somewhere."""
         return abs(self.high + self.low) < 20 * (self.high - self.low)
 
-    def scaled(self, factor: Decimal) -> "Claim":
-        """The same claim about a source in other units."""
-        low, high = sorted(ARITHMETIC.multiply(bound, factor) for bound in (self.low, self.high))
-        return self._replace(low=low, high=high)
-
 
 def is_comparable(value: Decimal) -> bool:
     return abs(value.adjusted()) <= LARGEST_EXPONENT
@@ -55,7 +49,7 @@ def claims_in(sentence: str, locale: str) -> list[Claim]:
     for number in find_numbers(sentence, locale=locale):
         before = sentence[max(number.start - _CONTEXT, 0) : number.start]
         # Alone, `one` is nearly always a pronoun.
-        if not _LABEL_BEFORE.search(before) and number.text.lower() != "one":
+        if (number.unit or not _LABEL_BEFORE.search(before)) and number.text.lower() != "one":
             claims.append(_claim(number, before, locale))
     return claims
 
@@ -65,7 +59,7 @@ def _claim(number: Number, before: str, locale: str) -> Claim:
     digits = (number.start + found.start(), number.start + found.end()) if found else None
     written = next((each.value for each in find_numbers(found[0], locale=locale)), value) if found else value
     if not is_comparable(value) or "/" in number.text:  # A fraction is not rounded.
-        return Claim(number, value, value, digits, Decimal(1))
+        return Claim(number, value, value, digits)
     multiplier = ARITHMETIC.divide(value, written).copy_abs() if written else Decimal(1)
     below, above = Decimal("0.5"), Decimal("0.5")
     last_place = int(written.as_tuple().exponent)
@@ -76,4 +70,4 @@ def _claim(number: Number, before: str, locale: str) -> Claim:
             below, above = (Decimal(0), Decimal(1)) if hedge is _ABOVE else (Decimal(1), Decimal(0))
     step = multiplier.scaleb(last_place, ARITHMETIC)
     low, high = ARITHMETIC.fma(-below, step, value), ARITHMETIC.fma(above, step, value)
-    return Claim(number, low, high, digits, multiplier, is_hedged=hedge is not None)
+    return Claim(number, low, high, digits, is_hedged=hedge is not None)

@@ -4,34 +4,17 @@ Prose is treated as a table with one column, and a row for each sentence.
 """
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from numeracy.dataset_scripts.inference.claims import is_comparable
+from numeracy.dataset_scripts.inference.cells import YEAR, Cell, Traits, around, read_cells, scale_in
 from numeracy.dataset_scripts.linear_tables import Table, parse_table, plain
 from numeracy.dataset_scripts.relevance import content_words, overlaps, sentences
-from numeracy.modeling.number_parser import Number, find_numbers
+from numeracy.modeling.number_parser import Number, parse_number
 
 _MOST_SENTENCES = 4
-_NEAR = 25  # Characters.
-_SCALE_WORD = re.compile(r"(?i)\b(?:thousands?|millions?|billions?|000s?|mn|bn)\b|[$€£(] ?[kmb]\b")
-# Digits that belong to a name, as in `BLEU-4`, or that give a spread, as in `74.4 ±0.16`.
-_NOT_AN_OPERAND = re.compile(r"(?:[A-Za-z][-@]|± ?)\Z")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
-_DAY = re.compile(rf"(?i)\b\d\d?(?:st|nd|rd|th)? +{_MONTH}|\b{_MONTH} +\d\d?\b(?![.,]\d)|(?<=\b\d{{4}})-\d\d-\d\d\b")
-
-
-@dataclass(frozen=True)
-class Cell:
-    """A number of the source. In a table, row 0 is the header. In a text, `row` counts sentences from 0."""
-
-    value: Decimal
-    text: str
-    row: int | None  # None in a caption.
-    column: int | None  # None in a caption or a text.
-    label: str  # For a reader, such as `Our Approach, F1 Score`.
+_SMALL_SOURCE = 16  # Numbers. Among so few, even a single digit is seldom found by chance.
 
 
 class Focus(NamedTuple):
@@ -47,33 +30,54 @@ class Evidence:
     def __init__(self, source: str | Table, locale: str) -> None:
         self.table = parse_table(source) if isinstance(source, str) else source
         self.locale = locale
-        self.operands: list[Cell] = []
-        self.mentions: list[Cell] = []  # Numbers that can be quoted but not calculated with.
-        self.days: set[Cell] = set()  # Operands that are a date's day or month, which nobody adds to anything.
-        self._surroundings: dict[Cell, str] = {}
+        self.traits: dict[Cell, Traits] = {}
         self._row_words: dict[int, set[str]] = {}
         self._column_words: dict[int | None, set[str]] = {}
         if self.table is None:
             self._sentences = sentences(str(source))
             for row, sentence in enumerate(self._sentences):
-                self._add(sentence, row, None, f"sentence {row + 1}")
+                self.traits.update(read_cells(sentence, row, None, f"sentence {row + 1}", locale))
                 self._row_words[row] = content_words(sentence)
         else:
             self._read_table(self.table)
+        self._by_value: dict[Decimal, list[Cell]] = {}
+        for cell in self.traits:
+            self._by_value.setdefault(cell.value, []).append(cell)
+        self.operands = [cell for cell, traits in self.traits.items() if traits.kind != "name"]
+        self.is_small = len(self.operands) <= _SMALL_SOURCE
+        self.scales = sorted({traits.scale for traits in self.traits.values()} - {Decimal(1)})
         self.everything = Focus(
             frozenset(self._row_words), frozenset(cell.column for cell in self.operands), shares_entity=False
         )
 
-    @property
-    def states_a_scale(self) -> bool:
-        """Whether it says something like `in millions`, so that its 3.2 may be a text's `3.2 million`."""
-        texts = (
-            [*self.table.rows[:1], *(row[:1] for row in self.table.rows), [self.table.caption]] if self.table else []
-        )
-        return any(_SCALE_WORD.search(text) for row in texts for text in row)
+    def cells_of(self, value: Decimal) -> list[Cell]:
+        return self._by_value.get(value, [])
+
+    def operands_of(self, value: Decimal) -> list[Cell]:
+        return [cell for cell in self.cells_of(value) if self.traits[cell].kind != "name"]
+
+    def by_kind(self, cells: Sequence[Cell]) -> list[list[Cell]]:
+        """The groups that can be calculated with: the amounts, and the years."""
+        groups = ([cell for cell in cells if self.traits[cell].kind == kind] for kind in ("amount", "year"))
+        return [group for group in groups if len(group) > 1]
+
+    def lines(self, cells: Sequence[Cell]) -> list[list[Cell]]:
+        """The cells by column and by row, since only numbers on one line are calculated with each other."""
+        lines: dict[Hashable, list[Cell]] = {}
+        for side in ("column", "row") if self.table else ("column",):
+            for cell in cells:
+                lines.setdefault((side, getattr(cell, side)), []).append(cell)
+        return [group for line in dict.fromkeys(map(tuple, lines.values())) for group in self.by_kind(line)]
+
+    def rankings(self, cell: Cell, focus: Focus) -> list[list[Cell]]:
+        """What `cell` might be the largest or smallest of: its whole column, and its row if that is a series."""
+        column = [each for each in self.operands if each.column == cell.column and (self.table or focus.holds(each))]
+        row = [each for each in self.operands if each.row == cell.row and focus.holds(each)]
+        is_series = self.table is not None and len(self._row_words) > 1 and len(row) > 2
+        return [group for line in (column, row * is_series) for group in self.by_kind(line) if cell in group]
 
     def is_said_of_the_same_thing(self, cell: Cell, sentence: str, number: Number) -> bool:
-        shared = content_words(self._surroundings[cell]) & content_words(_around(sentence, number))
+        shared = content_words(self.traits[cell].surroundings) & content_words(around(sentence, number))
         return any(word[0].isalpha() for word in shared)
 
     def focus(self, sentence: str, quoted: Collection[Cell]) -> Focus:
@@ -102,41 +106,35 @@ class Evidence:
         return table._replace(caption=" ".join(sentences(table.caption)[:1])).text()
 
     def _read_table(self, table: Table) -> None:
-        rows = table.rows
-        # A second header row has no numbers either.
-        self._header_rows = 2 if len(rows) > 2 and not any(re.match(r"\W*\d", cell) for cell in rows[1]) else 1
-        headers, body = rows[: self._header_rows], rows[self._header_rows :]
+        self._header_rows = _header_rows(table.rows, self.locale)
+        headers, body = table.rows[: self._header_rows], table.rows[self._header_rows :]
         is_infobox = len(body) == 1
         headings = [" ".join(row[index] for row in headers if index < len(row)).strip() for index in range(table.width)]
         for column, heading in enumerate(headings):
-            self._column_words[column] = content_words(
-                " ".join([heading, *body[0][column : column + 1] * is_infobox] if body else [])
-            )
-        for index, row in enumerate(rows):
+            value = body[0][column : column + 1] if is_infobox else []
+            self._column_words[column] = content_words(" ".join([heading, *value]))
+        scale = scale_in(" ".join([*headings[:1], table.caption]))
+        for index, row in enumerate(table.rows):
             in_body = index >= self._header_rows
             if in_body:
-                names = [cell for column, cell in enumerate(row) if column == 0 or re.search("[^\\W\\d]{2}", cell)]
+                names = [cell for column, cell in enumerate(row) if column == 0 or re.search(r"[^\W\d]{2}", cell)]
                 self._row_words[index] = set() if is_infobox else content_words(" ".join(names))
-            for column, cell in enumerate(row):
+            for column, text in enumerate(row):
                 parts = [row[0] if column and in_body and not is_infobox else "", headings[column]]
                 label = ", ".join(filter(None, parts)) or f"row {index}, column {column + 1}"
-                self._add(cell, index, column, label, can_be_operand=in_body)
-        self._add(table.caption, None, None, "caption", can_be_operand=False)
-
-    def _add(self, text: str, row: int | None, column: int | None, label: str, can_be_operand: bool = True) -> None:
-        days = {place for day in _DAY.finditer(text) for place in range(*day.span())}
-        for number in find_numbers(text, locale=self.locale):
-            value, shown = number.value, number.text
-            if column is not None and text.strip() == f"({shown})":  # An accountant's minus.
-                value, shown = value.copy_negate(), text.strip()
-            is_operand = can_be_operand and is_comparable(value)
-            is_operand &= not _NOT_AN_OPERAND.search(text[max(number.start - 2, 0) : number.start])
-            cell = Cell(value, shown, row, column, label)
-            (self.operands if is_operand else self.mentions).append(cell)
-            if number.start in days:
-                self.days.add(cell)
-            self._surroundings[cell] = _around(text, number) + (f" {label}" if column is not None else "")
+                for cell, traits in read_cells(text, index, column, label, self.locale, scale):
+                    self.traits[cell] = traits if in_body else traits._replace(kind="name")
+        for cell, traits in read_cells(table.caption, None, None, "caption", self.locale):
+            self.traits[cell] = traits._replace(kind="name")
 
 
-def _around(text: str, number: Number) -> str:
-    return f"{text[max(number.start - _NEAR, 0) : number.start]} {text[number.end : number.end + _NEAR]}"
+def _header_rows(rows: Sequence[Sequence[str]], locale: str) -> int:
+    """None if the first row is plainly data, and two if the second has no numbers either."""
+    first = [(cell, parse_number(cell, locale=locale)) for row in rows[:1] for cell in row[1:] or row]
+    values = [value for cell, value in first if value is not None and not YEAR.fullmatch(cell.strip())]
+    # Rising whole numbers, such as 1, 5 and 10, head the columns of a series.
+    is_series = len(values) > 1 and values == sorted({value.to_integral_value() for value in values})
+    if values and len(values) == len(first) and not is_series:
+        return 0
+    has_numbers = (re.match(r"\W*\d", cell) or parse_number(cell, locale=locale) for row in rows[1:2] for cell in row)
+    return 2 if len(rows) > 2 and not any(has_numbers) else 1

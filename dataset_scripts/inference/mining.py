@@ -1,15 +1,17 @@
 """Makes Inferable Number Prediction examples: a source, and a sentence with a mask for one number derived from it."""
 
+import hashlib
 from collections import Counter
 from typing import Any
 
 from numeracy.dataset_scripts.inference.derivations import MINING, Deriver
 from numeracy.dataset_scripts.inference.evidence import Evidence
 from numeracy.dataset_scripts.infotabs import LABELS
-from numeracy.dataset_scripts.linear_tables import SEPARATOR, plain
+from numeracy.dataset_scripts.linear_tables import MASK, SEPARATOR, plain
 from numeracy.dataset_scripts.relevance import sentences
-from numeracy.files.examples import MASK, Example
-from numeracy.modeling.number_parser import find_numbers
+from numeracy.files.examples import Example
+from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.number_parser import Number, find_numbers
 
 OPERATIONS = ("OCC", "ORD", "SUM", "SUB", "MUL", "DIV")
 # A longer sentence is a list or a failed split, and would leave a model's input no room for the source.
@@ -21,6 +23,13 @@ def mine(example: Example, locale: str) -> tuple[list[dict[str, Any]], Counter[s
 
     The text is a pair's target, or else the question. A hypothesis counts only if it is entailed.
     """
+    try:
+        return _mine(example, locale)
+    except NumeracyError as error:
+        raise NumeracyError(f"Row {example.id}: {error}") from error
+
+
+def _mine(example: Example, locale: str) -> tuple[list[dict[str, Any]], Counter[str]]:
     counts: Counter[str] = Counter()
     rows: list[dict[str, Any]] = []
     if example.question is not None and example.answer in (LABELS["N"], LABELS["C"]):
@@ -32,7 +41,7 @@ def mine(example: Example, locale: str) -> tuple[list[dict[str, Any]], Counter[s
     evidence = Evidence(example.context, locale)
     deriver = Deriver(evidence, MINING)
     for sentence in candidates:
-        values = Counter(number.value.copy_abs() for number in find_numbers(sentence, locale=locale))
+        shown = Counter(_digits(number) for number in find_numbers(sentence, locale=locale))
         for claim, derivation, focus in deriver.derive(sentence):
             if claim.digits is None:
                 continue
@@ -41,7 +50,7 @@ def mine(example: Example, locale: str) -> tuple[list[dict[str, Any]], Counter[s
                 continue
             counts["inferable"] += 1
             # One mask would leave the number's other appearance to be copied.
-            if values[claim.number.value.copy_abs()] > 1:
+            if shown[_digits(claim.number)] > 1:
                 counts["repeated_in_sentence"] += 1
             elif len(sentence) > LONGEST_SENTENCE:
                 counts["in_overlong_sentence"] += 1
@@ -58,6 +67,12 @@ def mine(example: Example, locale: str) -> tuple[list[dict[str, Any]], Counter[s
                         "operation": derivation.operation,
                         "operands": [format(cell.value, "f") for cell in derivation.cells],
                         "derivation": derivation.expression,
+                        "mined_from": hashlib.sha256(example.passage.encode()).hexdigest()[:16],
                     }
                 )
     return rows, counts
+
+
+def _digits(number: Number) -> tuple[str, int]:
+    """The same for `3.2`, `-3.20` and `3.2 million`."""
+    return "".join(map(str, number.value.as_tuple().digits)).strip("0"), number.value.adjusted() % 3

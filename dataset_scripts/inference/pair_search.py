@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from numeracy.dataset_scripts.inference.cells import Cell
 from numeracy.dataset_scripts.inference.claims import ARITHMETIC
-from numeracy.dataset_scripts.inference.evidence import Cell
 
 _Floats = NDArray[np.float64]
 _SLACK = 1e-12

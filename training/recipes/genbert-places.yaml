@@ -26,3 +26,11 @@ budgets:
     validation_rows: 1000
     eval_steps: 1600
     eval_batch_size: 64
+  paper:
+    # The paper has no such model. These are the genbert recipe's settings, for as many steps.
+    model: google-bert/bert-base-uncased
+    max_steps: 138600
+    eval_steps: 4620
+    batch_size: 16
+    learning_rate: 3.0e-5
+    warmup: 0.1

@@ -1,6 +1,7 @@
 """The commands that judge text: `check`, and the two of `human-eval`."""
 
 import os
+import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 
 from numeracy.cli import output
 from numeracy.cli.options import Json
+from numeracy.modeling.errors import NumeracyError
 
 human_eval = typer.Typer(help="Have people label generated statements blindly, and score them.", no_args_is_help=True)
 
@@ -29,6 +31,8 @@ def check(
         text = decode(sys.stdin.buffer.read(), "Standard input")
     elif os.path.isfile(text):  # noqa: PTH113 - Path.is_file fails on a text too long to be a name.
         text = read_text(Path(text))
+    elif re.fullmatch(r"\S+\.[A-Za-z]{1,4}|\S*[A-Za-z][/\\]\S+", text):  # It has no numbers, so it would pass.
+        raise NumeracyError(f"There is no file {text}. Check the name, or pass the text itself.")
     checked = run(text, source, locale=locale)
     if json:
         output.print_json(

@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from decimal import Decimal
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy
 
-from numeracy.files.tables import Row, column_key, read_table
+from numeracy.files.tables import Row, column_key, read_table, stream_parquet
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_parser import parse_number
@@ -34,7 +34,6 @@ _QUESTION_ROLES = ("question", "context", "answer")
 _PAIR_ROLES = ("source", "target")
 _ANSWER_ROLES = ("answer", "target")
 SPAN_SEPARATOR = "; "
-MASK = "<mask>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,16 +45,18 @@ class Example:
     type: str | None = None
     # DROP's accepted answers, each a list of spans. Empty elsewhere.
     answer_spans: tuple[tuple[str, ...], ...] = ()
+    # For a mined row, what it was mined from. Its siblings show its answer, so they count as one passage.
+    origin: str | None = None
 
     @property
     def passage(self) -> str:
         """What ties rows together, so that splits and resamples keep them on one side."""
-        # A sentence makes a row for each of its numbers, and each row shows the others' answers.
-        is_masked = self.question is None and MASK in self.context
-        return " ".join((self.answer if is_masked else self.context or self.question or "").split())
+        return self.origin or " ".join((self.context or self.question or "").split())
 
 
-def read_rows(path: Path, columns: Mapping[str, str]) -> list[Row]:
+def read_rows(path: Path, columns: Mapping[str, str]) -> Iterable[Row]:
+    if path.suffix.lower() == ".parquet":
+        return stream_parquet(path)
     return read_table(path, [*columns.values(), *(name for names in ROLES.values() for name in names)])
 
 
@@ -127,6 +128,7 @@ def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) 
         answer=texts.get("target") or texts.get("answer", ""),
         type=texts.get("type") or None,
         answer_spans=tuple(tuple(map(str, answer)) for answer in spans or ()) if has_spans else (),
+        origin=str(cells["mined_from"]) if cells.get("mined_from") else None,
     )
 
 

@@ -23,6 +23,7 @@ _JSON = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (*_DELIMITED, *_JSON, ".parquet")
 _DELIMITERS = ",\t;|"
 _ROWS_SEARCHED_FOR_HEADER = 20
+_BATCH_ROWS = 4096
 
 
 class Row(NamedTuple):
@@ -43,22 +44,24 @@ def read_table(path: Path, expected_columns: Collection[str] = ()) -> list[Row]:
     if suffix in _JSON:
         return list(_read_json(path))
     if suffix == ".parquet":
-        return _read_parquet(path)
+        return list(stream_parquet(path))
     raise NumeracyError(f"Cannot read {path}, by its ending. Save it as one of: {', '.join(TABLE_SUFFIXES)}.")
 
 
-def read_grid(path: Path) -> list[list[Any]]:
-    """A table as lists of cells, header first. Unlike `read_table`, it keeps unnamed and repeated columns."""
+def read_grid(path: Path) -> tuple[str, list[list[Any]]]:
+    """A table's title, and its lists of cells. Unlike `read_table`, it keeps unnamed and repeated columns."""
     if path.suffix.lower() in _DELIMITED:
         text = _delimited_text(path)
         delimiter = max(_DELIMITERS, key=lambda delimiter: _usual_width(text, delimiter))
         grid = [cells for _, cells in _records(text, delimiter, path)]
-        # A title may stand above the header.
         header = next((index for index, cells in enumerate(grid) if sum(map(bool, cells)) > 1), 0)
-        return grid[header:] if header < len(grid) - 1 else grid
+        if header and len(grid[0]) == 1 and not any(map(str.isalpha, "".join(grid[header]))):
+            return "", [[delimiter.join(cells)] for cells in grid]  # One column, whose numbers have commas.
+        header = header if header < len(grid) - 1 else 0
+        return " ".join(cell for cells in grid[:header] for cell in cells), grid[header:]
     records = [row.cells for row in read_table(path)]
     names = list(dict.fromkeys(name for record in records for name in record))
-    return [names, *([record.get(name) for name in names] for record in records)] if records else []
+    return "", [names, *([record.get(name) for name in names] for record in records)] if records else []
 
 
 def _usual_width(text: str, delimiter: str) -> tuple[float, int]:
@@ -78,12 +81,14 @@ def arrow_records(table: Any) -> list[dict[str, Any]]:
     return records
 
 
-def _read_parquet(path: Path) -> list[Row]:
+def stream_parquet(path: Path) -> Iterator[Row]:
     try:
-        records = arrow_records(pyarrow.parquet.read_table(path))
+        batches = pyarrow.parquet.ParquetFile(path).iter_batches(_BATCH_ROWS)
+        records = (record for batch in batches for record in arrow_records(pyarrow.Table.from_batches([batch])))
+        for number, record in enumerate(records, start=1):
+            yield Row(f"{path}, row {number}", record)
     except (pyarrow.ArrowException, OSError) as error:
         raise NumeracyError(f"{path} is not a whole Parquet file. Export it again.") from error
-    return [Row(f"{path}, row {number}", record) for number, record in enumerate(records, start=1)]
 
 
 def _read_json(path: Path) -> Iterator[Row]:

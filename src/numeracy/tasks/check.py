@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from numeracy.dataset_scripts.inference.cells import Cell
 from numeracy.dataset_scripts.inference.derivations import CHECKING, Deriver
-from numeracy.dataset_scripts.inference.evidence import Cell, Evidence
+from numeracy.dataset_scripts.inference.evidence import Evidence
 from numeracy.dataset_scripts.linear_tables import Table
 from numeracy.dataset_scripts.relevance import sentence_spans
 from numeracy.files.examples import cell_text
@@ -43,7 +44,7 @@ def check(text: str, source: Any, *, locale: str = "en") -> list[CheckedNumber]:
 
     Args:
         text: A summary or description.
-        source: A text, a list of rows (lists after a header, or dicts), a DataFrame, or the `Path` of a file.
+        source: A text or Markdown table, a list of rows (lists or dicts), a DataFrame, or a file's `Path`.
         locale: How both of them write numbers.
     """
     if not isinstance(text, str):
@@ -61,8 +62,9 @@ def check(text: str, source: Any, *, locale: str = "en") -> list[CheckedNumber]:
 
 
 def _read_source(source: Any, decimal_mark: str) -> str | Table:
+    title = ""
     if isinstance(source, os.PathLike):
-        source = _read_file(Path(source))
+        title, source = _read_file(Path(source))
     elif hasattr(source, "itertuples"):
         # An index that only counts the rows says nothing, but any other names them.
         source = source if type(source.index).__name__ == "RangeIndex" else source.reset_index(allow_duplicates=True)
@@ -75,7 +77,7 @@ def _read_source(source: Any, decimal_mark: str) -> str | Table:
     if not (source.strip() if isinstance(source, str) else source):
         raise NumeracyError("The source is empty, so there is nothing to check against.")
     if isinstance(source, str):
-        return source
+        return _markdown_table(source) or source
     if all(isinstance(row, Mapping) for row in source):
         names = list(dict.fromkeys(name for row in source for name in row))
         source = [names, *([row.get(name) for name in names] for row in source)]
@@ -86,17 +88,31 @@ def _read_source(source: Any, decimal_mark: str) -> str | Table:
                 f"Row {number} of the source is a {type(row).__name__}. Make all rows lists, or all dicts."
             )
         rows.append([cell_text(cell, f"A cell in row {number} of the source", decimal_mark) for cell in row])
-    return Table(rows)
+    return Table(rows, title)
+
+
+def _markdown_table(text: str) -> Table | None:
+    """A text that holds one table drawn with bars. The rest of it is the caption."""
+    lines = [line.strip() for line in text.splitlines()]
+    rules = [line for line in lines if "|" in line and "-" in line and not line.strip("|:- ")]
+    if len(rules) != 1:
+        return None
+    rows = [line.removeprefix("|").removesuffix("|").split("|") for line in lines if "|" in line and line != rules[0]]
+    return Table(
+        [[cell.strip(" *") for cell in row] for row in rows], " ".join(line for line in lines if "|" not in line)
+    )
 
 
 def _column_cells(column: Any) -> list[Any]:
-    return [None if missing else cell for cell, missing in zip(column.array, column.isna(), strict=True)]
+    # Periods, intervals and the like are labels.
+    cells = column.array if column.dtype.kind in "iuf" or column.dtype == object else column.astype(str)
+    return [None if missing else cell for cell, missing in zip(cells, column.isna(), strict=True)]
 
 
-def _read_file(path: Path) -> str | list[list[Any]]:
+def _read_file(path: Path) -> tuple[str, str | list[list[Any]]]:
     if path.suffix.lower() in _PROSE_SUFFIXES:
         text = read_text(path)
         # Spreadsheets save tab-separated values as .txt.
         if path.suffix.lower() != ".txt" or not all("\t" in line for line in text.strip().splitlines()):
-            return text
+            return "", text
     return read_grid(path)
