@@ -1,0 +1,35 @@
+"""Copies the contextual-bias study's two GenBERT arms into the package, each as its median seed by validation MAE.
+
+    numeracy reproduce contextual-bias --only genbert-character --only genbert-digit-aware
+    python benchmarks/bundle_study_models.py
+
+Every commit of the weights stays in the history, so do this rarely.
+"""
+
+import shutil
+from pathlib import Path
+
+from numeracy.files.atomic import replacing_folder
+from numeracy.files.bundled import FOLDER
+from numeracy.files.records import read_record
+
+ROOT = Path(__file__).resolve().parents[1]
+ARMS = ("genbert-character", "genbert-digit-aware")
+
+
+def median_run(arm: str) -> Path:
+    def validation_mae(path: Path) -> float:
+        training = read_record(path)["training"]
+        return next(entry["validation_mae"] for entry in training["history"] if entry["step"] == training["best_step"])
+
+    records = sorted(ROOT.glob(f"results/contextual-bias/{arm}-seed*.json"), key=validation_mae)
+    return records[len(records) // 2]
+
+
+if __name__ == "__main__":
+    for name in ARMS:
+        with replacing_folder(FOLDER / name) as draft:
+            # The package has the code already.
+            for file in (ROOT / "runs/contextual-bias" / median_run(name).stem).iterdir():
+                if file.suffix in (".json", ".safetensors"):
+                    shutil.copyfile(file, draft / file.name)
