@@ -5,10 +5,12 @@ from pathlib import Path
 
 from numeracy.files.records import Record, read_record
 from numeracy.model_cards.cards import markdown_table
-from numeracy.model_cards.score_tables import METRIC_TITLES, format_score
+from numeracy.model_cards.score_tables import METRIC_TITLES, format_score, format_value
+from numeracy.training.study import finished_records, load_study, runs_of
+from numeracy.training.study_report import ByArm, arm_score, by_arm, paper_tables
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = (ROOT / "README.md", ROOT / "docs/results.md", ROOT / "docs/checking.md")
+PAGES = (ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("results", "checking", "contextual-bias")))
 _BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- /results -->)", re.DOTALL)
 _ARMS = {"": "Retrofitted", "-plain": "Plain"}
 _SPLITS = {"test_iid": "In distribution", "test_ood": "Out of distribution", "validation": "Dev", "test": "Contrast"}
@@ -59,7 +61,7 @@ def _drop() -> list[list[str]]:
 
 def _runs() -> list[list[str]]:
     rows = [["Record", "Training rows", "Steps", "Precision", "Processor", "Threads", "Minutes"]]
-    for path in sorted((ROOT / "results").glob("*.json")):
+    for path in sorted(path for name in ("drop", "quickstart") for path in (ROOT / "results").glob(f"{name}*.json")):
         record = read_record(path)
         training, hardware = record["training"], record["hardware"]
         sizes = f"{record['data']['splits']['train']['rows']:,}", str(training["steps"])
@@ -89,7 +91,56 @@ def _miner() -> list[list[str]]:
     ]
 
 
+def _study_arms() -> ByArm:
+    runs = list(runs_of(load_study("contextual-bias"), {}))
+    return by_arm(runs, finished_records(runs, ROOT / "results/contextual-bias", "cpu"))
+
+
+def _bias() -> list[list[str]]:
+    arms, metrics = _study_arms(), ("off_by_half", "exact_match")
+    models = {
+        "Digits as tokens": arms["genbert-character"],
+        "With place embeddings": arms["genbert-digit-aware"],
+        "Also writing by place, trained longer on rescaled data": [_record("genbert-places")],
+    }
+    header = ["Small GenBERT", "Off by over half, usual sizes", "The same, unusual sizes", "Exact, unusual sizes"]
+    columns = ("test_iid", metrics[0]), ("test_ood", metrics[0]), ("test_ood", metrics[1])
+    return [header] + [
+        [label, *(format_value(metric, arm_score(records, split, metric)) for split, metric in columns)]
+        for label, records in models.items()
+    ]
+
+
+def _places() -> list[list[str]]:
+    tests = _record("genbert-places")["metrics"]
+    rows = [["Test set", "MAE", "Exact", "Additions", "Subtractions", "Both together", "Multiplications", "Divisions"]]
+    for split, scores in tests.items():
+        add, subtract, multiply, divide = (
+            scores["by_type"][kind] for kind in ("addition", "subtraction", "multiplication", "division")
+        )
+        both = sum(each["exact_match"] * each["rows"] for each in (add, subtract)) / (add["rows"] + subtract["rows"])
+        exact = [*(each["exact_match"] for each in (scores, add, subtract)), both]
+        exact += [each["exact_match"] for each in (multiply, divide)]
+        rows.append([split, format_score(scores, "mae", interval=True), *(f"{share:.1%}" for share in exact)])
+    return [*rows, ["OOD over IID", f"{tests['test_ood']['mae'] / tests['test_iid']['mae']:.2f}", *[""] * 6]]
+
+
+def _paper_budget() -> list[list[str]]:
+    records = [read_record(path) for path in sorted((ROOT / "results/paper-budget").glob("*.json"))]
+    steps = [f"Step {entry['step']}" for entry in records[0]["training"]["history"]]
+    return [["Validation loss", "Data", "Batch", *steps]] + [
+        [
+            *(str(record["recipe"][key]) for key in ("model", "data", "batch_size")),
+            *(f"{entry['validation_loss']:.2f}" for entry in record["training"]["history"]),
+        ]
+        for record in records
+    ]
+
+
 _TABLES = {
+    "bias": _bias,
+    "places": _places,
+    "paper-budget": _paper_budget,
     "checker": _checker,
     "miner": _miner,
     "headline": _headline,
@@ -99,9 +150,15 @@ _TABLES = {
 }
 
 
+def _block(name: str) -> str:
+    if name == "study":
+        return "\n\n".join(f"#{table}" for table in paper_tables(load_study("contextual-bias"), _study_arms()))
+    return markdown_table(_TABLES[name]())
+
+
 def rendered(page: Path) -> str:
     text = page.read_text(encoding="utf-8")
-    return _BLOCK.sub(lambda block: f"{block[1]}{markdown_table(_TABLES[block[2]]())}\n{block[3]}", text)
+    return _BLOCK.sub(lambda block: f"{block[1]}{_block(block[2])}\n{block[3]}", text)
 
 
 if __name__ == "__main__":

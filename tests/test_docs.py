@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from numeracy.training.recipe import Recipe, builtin_recipes
+from numeracy.training.study import finished_records, load_study, runs_of
+from numeracy.training.study_report import by_arm, tables
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -14,6 +16,12 @@ def test_published_figures_are_those_of_the_records():
     renderer = runpy.run_path(str(ROOT / "docs/render_results.py"))
     for page in renderer["PAGES"]:
         assert page.read_text() == renderer["rendered"](page), "run `make docs`"
+
+
+def test_the_studys_tables_are_those_of_its_records_and_its_recipes():
+    study, folder = load_study("contextual-bias"), ROOT / "results/contextual-bias"
+    runs = list(runs_of(study, {}))
+    assert (folder / "tables.md").read_text() == tables(study, by_arm(runs, finished_records(runs, folder, "cpu")))
 
 
 def test_every_recipe_and_setting_is_documented():

@@ -58,19 +58,7 @@ def tables(study: Study, arms: ByArm) -> str:
         parts = [_COMPARISONS_INTRODUCTION]
         parts += [f"## {title}\n\n{_any_metrics(table, arms)}" for title, table in study.comparisons.items()]
         return "\n\n".join(parts) + "\n"
-    parts = [_INTRODUCTION]
-    for title, rows in study.tables.items():
-        header = [
-            "",
-            "Paper IID MAE",
-            "Paper OOD MAE",
-            "Paper ratio",
-            "Our ratio",
-            "Our IID MAE",
-            "Our OOD MAE",
-            "Seeds",
-        ]
-        parts.append(f"## {title}\n\n{markdown_table([header, *(_comparison(row, rows[0], arms) for row in rows)])}")
+    parts = [_INTRODUCTION, *paper_tables(study, arms)]
     splits = list(next(iter(arms.values()))[0]["metrics"]) if arms else []
     for metric, title in _SHORT_TITLES.items():
         body = [
@@ -79,6 +67,15 @@ def tables(study: Study, arms: ByArm) -> str:
         ]
         parts.append(f"## {title}, on every test set\n\n{markdown_table([['Arm', *splits], *body])}")
     return "\n\n".join(parts) + "\n"
+
+
+def paper_tables(study: Study, arms: ByArm) -> list[str]:
+    header = ["", "Paper IID MAE", "Paper OOD MAE", "Paper ratio", "Our ratio", "Our IID MAE", "Our OOD MAE"]
+    header += ["Seeds", "OOD off by half"]
+    return [
+        f"## {title}\n\n{markdown_table([header, *(_comparison(row, rows[0], arms) for row in rows)])}"
+        for title, rows in study.tables.items()
+    ]
 
 
 def _any_metrics(table: Comparison, arms: ByArm) -> str:
@@ -97,11 +94,12 @@ def _any_metrics(table: Comparison, arms: ByArm) -> str:
 def _comparison(row: TableRow, baseline: TableRow, arms: ByArm) -> list[str]:
     paper = [f"{row.paper_iid:,.0f}", f"{row.paper_ood:,.0f}", f"{row.paper_ood / baseline.paper_ood:.2f}"]
     if row.arm not in arms:
-        return [row.label, *paper, "", "not run", "not run", "0"]
+        return [row.label, *paper, "", "not run", "not run", "0", ""]
     records = arms[row.arm]
     reference = arm_score(arms[baseline.arm], "test_ood", "mae") if baseline.arm in arms else 0
     ratio = f"{arm_score(records, 'test_ood', 'mae') / reference:.2f}" if reference else ""
-    return [row.label, *paper, ratio, *(_mae_with_spread(records, split) for split in _MAIN_SPLITS), str(len(records))]
+    ours = [_mae_with_spread(records, split) for split in _MAIN_SPLITS]
+    return [row.label, *paper, ratio, *ours, str(len(records)), f"{arm_score(records, 'test_ood', 'off_by_half'):.0%}"]
 
 
 def _mae_with_spread(records: Sequence[Record], split: str) -> str:
@@ -124,10 +122,11 @@ def _plot(arms: ByArm) -> bytes:
             axes.bar(
                 [place + index * width for place in range(len(heights))], list(heights.values()), width, label=label
             )
-        axes.set_xticks([place + 0.4 - width / 2 for place in range(len(heights))], list(heights), rotation=20)
+        axes.set_xticks([place + 0.4 - width / 2 for place in range(len(heights))], list(heights), fontsize=8)
         axes.set_title(f"{title} test set")
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("MAE, median of seeds")
+    figure.axes[0].yaxis.set_major_formatter("{x:,.0f}")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=110, metadata={"Software": None})
