@@ -83,6 +83,7 @@ class GenBertConfig(ReaderConfig, BertConfig):
     position_shift: bool = False
     masked_lm_weight: float = 0.5
     mask_token_id: int | None = None
+    number_token_weight: float = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.number_decoder == "places" and not self.digit_places:

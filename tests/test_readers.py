@@ -252,7 +252,7 @@ def test_answers_that_no_head_reaches_are_counted(stock_folders, tmp_path, caplo
 def test_settings_of_another_architecture_are_refused(stock_folders, questions_csv, tmp_path):
     with pytest.raises(NumeracyError, match="no decoder 'signs'"):
         retrofit(stock_folders["bert"], decoder="signs")
-    with pytest.raises(NumeracyError, match="are GenBERT's"):
+    with pytest.raises(NumeracyError, match="Only GenBERT has position_shift"):
         train("finetune", out=tmp_path / "out", model=stock_folders["t5"], data=questions_csv, position_shift=True)
 
 

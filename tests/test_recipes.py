@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from numeracy import NumeracyError
-from numeracy.training.recipe import BUDGETS, builtin_recipes, load_recipe
+from numeracy.training.recipe import BUDGETS, builtin_recipes, describe, load_recipe
 
 
 def load(tmp_path, text, budget="cpu", **overrides):
@@ -52,3 +52,10 @@ def test_mistakes_are_named(tmp_path, text, message):
 def test_a_misspelt_recipe_name_gets_a_suggestion():
     with pytest.raises(NumeracyError, match="Did you mean 'quickstart'"):
         load_recipe("quickstrat", "cpu", {})
+
+
+def test_lists_can_be_typed_as_text_and_a_record_keeps_no_path_of_theirs(tmp_path):
+    typed = {"test_splits": "[]", "metrics": "[bleu, parent]", "pretraining.metrics": f"bleurt={tmp_path}/scorer"}
+    recipe = describe(load_recipe("scigen", "cpu", typed))
+    assert (recipe["test_splits"], recipe["metrics"]) == ([], ["bleu", "parent"])
+    assert recipe["pretraining"]["metrics"] == ["bleurt=scorer"]

@@ -31,10 +31,14 @@ _DATA_SETTINGS = (
 )
 _FIRST_STAGE, _MOST_STAGES = "arithmetic-pretraining", 5
 
+
+def _split_names(text: str) -> list[str]:
+    """A list as typed on a command line: `a,b`, or YAML's `[a, b]`."""
+    return text.strip().removeprefix("[").removesuffix("]").replace(",", " ").split()
+
+
 _Location = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)]
-_Names = Annotated[
-    list[str], BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
-]
+_Names = Annotated[list[str], BeforeValidator(lambda value: _split_names(value) if isinstance(value, str) else value)]
 
 
 class Recipe(BaseModel):
@@ -92,6 +96,7 @@ class Recipe(BaseModel):
     position_shift: bool = False
     masked_lm_weight: float = Field(default=0, ge=0)
     masked_lm_text: _Location | None = None
+    number_token_weight: float = Field(default=0, ge=0)
 
     masking: Literal["inferable", "random"] | None = None
     contrastive_weight: float = Field(default=0, ge=0, le=1)
@@ -208,8 +213,8 @@ def _without_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
         match key.rpartition(".")[2]:
             case "model" | "data" | "masked_lm_text" | "recipe" if value:
                 described[key] = shareable_name(os.fspath(value))
-            case "metrics" if isinstance(value, list):
-                parts = (metric.partition("=") for metric in value)
+            case "metrics" if value:
+                parts = (name.partition("=") for name in (_split_names(value) if isinstance(value, str) else value))
                 described[key] = [name + sign + (model and shareable_name(model)) for name, sign, model in parts]
             case "pretraining" if value:
                 described[key] = _without_paths(value)

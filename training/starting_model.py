@@ -16,6 +16,8 @@ from numeracy.training.numeracy_trainer import check_contrastive
 from numeracy.training.recipe import RETROFIT_SETTINGS, Recipe
 from numeracy.training.small_backbone import SMALL_BACKBONES, save_small_backbone, start_added_weights
 
+_GENBERT_SETTINGS = ("position_shift", "masked_lm_weight", "number_token_weight")
+
 
 def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tokenizer]:
     """The recipe's settings go into the config, and take effect when the model is saved and loaded."""
@@ -41,9 +43,9 @@ def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tok
     if recipe.dropout is not None:
         config.update(dict.fromkeys(BY_MODEL_TYPE[config.model_type].dropout_settings, recipe.dropout))
     if config.model_type == "numeracy-genbert":
-        config.update({"position_shift": recipe.position_shift, "masked_lm_weight": recipe.masked_lm_weight})
-    elif recipe.position_shift or recipe.masked_lm_weight:
-        raise NumeracyError("position_shift and masked_lm_weight are GenBERT's. Remove them, or start from a BERT.")
+        config.update({name: getattr(recipe, name) for name in _GENBERT_SETTINGS})
+    elif foreign := [name for name in _GENBERT_SETTINGS if getattr(recipe, name)]:
+        raise NumeracyError(f"Only GenBERT has {' and '.join(foreign)}. Remove that, or start from a BERT.")
     # A head that has been trained keeps the scale that it learned with.
     if getattr(config, "number_decoder", None) == "regression" and config.answer_scale == 1:
         values = [parse_number(example.answer, locale=config.locale) for example in train]
