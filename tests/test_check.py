@@ -42,6 +42,7 @@ def test_a_number_comes_with_its_place_its_derivation_and_its_cells():
         ("Sales were 143.4 in total.", "143.4 = 100 + 36.4 + 7"),
         ("The average was 47.8.", "47.8 = (100 + 36.4 + 7) ÷ 3"),
         ("North grew 1.25 times.", "1.25 = 100 ÷ 80"),
+        ("North sold over 90.", None),
         ("It was 2024.", "2024 = 2024"),
         ("It was 1e300.", None),
     ],
@@ -91,6 +92,12 @@ QUARTERS += [[f"r{n}", *(700 + 131 * n + 57 * q for q in range(4))] for n in ran
 )
 def test_everyday_verdicts(source, right, wrong):
     assert [[each.supported for each in check(text, source)] for text in (right, wrong)] == [[True], [False]]
+
+
+def test_row_numbers_section_numbers_and_fractions_are_not_coincidences():
+    layers = [["Layer", "Ar", "Es"], *([n, 88 + n * 1.37, 8.9 - n * 0.2] for n in range(10))]
+    assert derivations("In Section 4.2.4, layer 3 is better by 89.11.", layers) == ["3 = 3", None]
+    assert derivations("Es is better by 1/5.", layers) == [None]
 
 
 def test_a_files_title_is_its_caption_and_one_column_may_have_commas(tmp_path):

@@ -5,17 +5,16 @@ from decimal import Context, Decimal
 from typing import NamedTuple
 
 from numeracy.modeling.number_parser import Number, find_numbers
+from numeracy.modeling.token_numbers import LARGEST_EXPONENT
 
 ARITHMETIC = Context(prec=60)
-# Beyond this power of ten either way, a number is not compared with anything.
-LARGEST_EXPONENT = 30
 
 _DIGITS = re.compile(r"[-−–]?[.,]?\d(?:.*\d)?")
 _CONTEXT = 32
 # What names something instead of measuring it: `Table 3`, `GPT-2`, `P@5`, and the year of a citation.
 _LABEL_BEFORE = re.compile(
     r"(?i:\b(?:tables?|tab\.|figures?|fig\.|sections?|sec\.|appendix|equations?|eq\.|rows?|columns?|footnote)\s*"
-    r"(?:\d+(?:,| and| or) )?)\Z"
+    r"(?:\d+(?:,| and| or) |[\d.]+)?)\Z"
     r"|(?:[A-Za-z](?<!\b[Mm]id)(?<!\b[Pp]re)(?<!\b[Pp]ost)[-@]|§ ?|\bet al\.?,? ?\(? ?)\Z"
 )
 _ABOUT = re.compile(r"(?i)(?:\b(?:about|around|roughly|approximately|approx\.|some|close to)\s+|[~≈∼]\s*)\Z")
@@ -33,6 +32,10 @@ class Claim(NamedTuple):
     @property
     def is_percentage(self) -> bool:
         return self.number.unit == "%"
+
+    @property
+    def is_fraction(self) -> bool:
+        return "/" in self.number.text
 
     @property
     def is_vague(self) -> bool:
@@ -70,4 +73,9 @@ def _claim(number: Number, before: str, locale: str) -> Claim:
             below, above = (Decimal(0), Decimal(1)) if hedge is _ABOVE else (Decimal(1), Decimal(0))
     step = multiplier.scaleb(last_place, ARITHMETIC)
     low, high = ARITHMETIC.fma(-below, step, value), ARITHMETIC.fma(above, step, value)
+    # Nobody writes `over 50` for 60, or `under 61` for it.
+    if hedge is _ABOVE:
+        high = high.next_minus(ARITHMETIC)
+    elif hedge is _BELOW:
+        low = low.next_plus(ARITHMETIC)
     return Claim(number, low, high, digits, is_hedged=hedge is not None)

@@ -114,6 +114,7 @@ class Evidence:
             value = body[0][column : column + 1] if is_infobox else []
             self._column_words[column] = content_words(" ".join([heading, *value]))
         scale = scale_in(" ".join([*headings[:1], table.caption]))
+        is_numbered = _numbers_its_rows(body)
         for index, row in enumerate(table.rows):
             in_body = index >= self._header_rows
             if in_body:
@@ -123,9 +124,16 @@ class Evidence:
                 parts = [row[0] if column and in_body and not is_infobox else "", headings[column]]
                 label = ", ".join(filter(None, parts)) or f"row {index}, column {column + 1}"
                 for cell, traits in read_cells(text, index, column, label, self.locale, scale):
-                    self.traits[cell] = traits if in_body else traits._replace(kind="name")
+                    is_name = not in_body or (is_numbered and column == 0)
+                    self.traits[cell] = traits._replace(kind="name") if is_name else traits
         for cell, traits in read_cells(table.caption, None, None, "caption", self.locale):
             self.traits[cell] = traits._replace(kind="name")
+
+
+def _numbers_its_rows(body: Sequence[Sequence[str]]) -> bool:
+    """Whether the first column only counts the rows, as ranks and layer numbers do."""
+    firsts = [row[0].strip() for row in body[:3] if len(row) > 1]
+    return firsts in (["0", "1", "2"], ["1", "2", "3"])
 
 
 def _header_rows(rows: Sequence[Sequence[str]], locale: str) -> int:

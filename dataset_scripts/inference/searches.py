@@ -58,11 +58,13 @@ class Searches(NamedTuple):
         return (_among(results, reading) for results in kinds for reading in self.readings)
 
     def among_pairs(self, index: PairIndex) -> Iterator[Search]:
-        def suggests(*patterns: cues.Cue) -> bool:
+        def suggests(cue: cues.Cue) -> bool:
             is_free = self.evidence.is_small and index.pairs <= _HANDFUL
-            return is_free or any(pattern.search(self.sentence) for pattern in patterns)
+            return is_free or bool(cue.search(self.sentence))
 
         claim, ratio = self.claim, as_written(self.claim)
+        if claim.is_fraction and claim.number.value < 1 and not self.evidence.is_small:  # `1/5 of theirs`.
+            return iter([self._pairs(index, QUOTIENT, ratio)] * bool(index.pairs))
         amounts = [reading for reading in self.readings if not reading.is_negated]
         attempts = [(DIFFERENCE, reading) for reading in amounts if suggests(cues.COMPARISON)]
         if claim.is_percentage and not self.papers_rules:
