@@ -11,8 +11,8 @@ budgets:
     model: google-t5/t5-small
     max_input_tokens: 192
     max_target_tokens: 128
-    max_steps: 250
-    eval_steps: 125
+    max_steps: 200
+    eval_steps: 100
     validation_rows: 96
     test_rows: 400
     learning_rate: 5.0e-4

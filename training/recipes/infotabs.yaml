@@ -11,8 +11,8 @@ budgets:
     model: google-t5/t5-small
     pretraining: {}
     max_input_tokens: 128
-    max_steps: 750
-    eval_steps: 250
+    max_steps: 600
+    eval_steps: 200
     validation_rows: 300
     learning_rate: 5.0e-4
     dropout: 0

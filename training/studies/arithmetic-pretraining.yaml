@@ -9,11 +9,11 @@ arms:
   masked-clt-cl-dm: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], masking: random}}
   masked-places: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], digit_places: true}}
   infotabs-hypothesis-only: {recipe: infotabs, question_only: true, settings: {pretraining: null}}
-  infotabs-plain: {recipe: infotabs, settings: {pretraining: null, number_format: subword, max_steps: 1000}}
+  infotabs-plain: {recipe: infotabs, settings: {pretraining: null, number_format: subword, max_steps: 800}}
   infotabs-pretrained: {recipe: infotabs}
-  drop-plain: {recipe: drop-pretrained, settings: {pretraining: null, number_format: subword, max_steps: 750}}
+  drop-plain: {recipe: drop-pretrained, settings: {pretraining: null, number_format: subword, max_steps: 600}}
   drop-pretrained: {recipe: drop-pretrained}
-  drop-from-scigen: {recipe: drop-pretrained, settings: {pretraining.data: released-scigen}}
+  drop-from-infotabs: {recipe: drop-pretrained, settings: {pretraining.data: infotabs}}
   scigen-plain: {recipe: scigen, settings: {pretraining: null, number_format: subword, max_steps: 105, eval_steps: 35}}
   scigen-pretrained: {recipe: scigen}
   wikibio-plain: {recipe: wikibio, settings: {pretraining: null, number_format: subword, max_steps: 150}}
@@ -46,7 +46,7 @@ comparisons:
     rows:
       - [Plain, drop-plain, [36.0, 39.26]]
       - [Pretrained on DROP, drop-pretrained, [45.6, 49.5]]
-      - [Pretrained on SciGen, drop-from-scigen, [47.7, 51.6]]
+      - [Pretrained on InfoTabs, drop-from-infotabs, [35.5, 39.63]]
     note: >-
       Trained and tested on parts of DROP's dev set. The paper's figures are for bart-large.
   "Table 13: SciGen, few-shot":
