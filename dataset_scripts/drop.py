@@ -5,7 +5,6 @@ import hashlib
 import logging
 import random
 import re
-import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
@@ -14,6 +13,7 @@ from typing import Any
 
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset, Rows
 from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
+from numeracy.files.archives import members
 from numeracy.files.downloads import download
 from numeracy.files.examples import SPAN_SEPARATOR
 from numeracy.files.tables import Row, read_table
@@ -96,21 +96,19 @@ def convert(records: Sequence[Row]) -> Rows:
 
 
 def _read(file: Path) -> Iterator[tuple[PurePath, list[Row]]]:
-    """Each file's records. A zip is read in memory, so that nothing is ever extracted."""
+    """Each file's records."""
     try:
         if file.suffix == ".zip":
-            with zipfile.ZipFile(file) as archive:
-                for member in map(PurePath, archive.namelist()):
-                    if member.suffix == ".json" and not member.name.startswith("."):
-                        where = f"{file}, {member}"
-                        yield (member, [Row(where, parse_json(decode(archive.read(member.as_posix()), where), where))])
+            for member in members(file):
+                if member.path.suffix == ".json":
+                    yield member.path, [Row(str(member.path), parse_json(member.text(), str(member.path)))]
         elif file.suffix == ".gz":
             lines = decode(gzip.decompress(file.read_bytes()), str(file)).split("\n")
             located = ((f"{file}, line {number}", line) for number, line in enumerate(lines, start=1))
             yield file, [Row(where, parse_json(line, where)) for where, line in located if line.strip()]
         else:
-            yield file, read_table(file)
-    except (zipfile.BadZipFile, gzip.BadGzipFile, EOFError, zlib.error) as error:
+            yield file, list(read_table(file))
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise NumeracyError(f"{file} is damaged: {error}. Download it again.") from error
 
 

@@ -52,6 +52,10 @@ def check_selection_metric(
         raise NumeracyError(f"{cause}, so there is no {recipe.select_by}. Set select_by=loss.")
 
 
+def _gives(metric: str, score: str) -> bool:
+    return score.startswith(metric.partition("=")[0])
+
+
 def _scores(
     examples: Sequence[Example], texts: Sequence[str], metrics: Sequence[Metric], locale: str
 ) -> dict[str, float]:
@@ -78,7 +82,9 @@ def fit(
 
     def score_answers() -> dict[str, float]:
         predictions = predict(model, tokenizer, data.validation, decoding_of(recipe), label="Validating")
-        return _scores(data.validation, [made.text for made in predictions], metrics, locale)
+        # Some metrics run a model of their own, so only the one that selects is worked out.
+        needed = [each for name, each in zip(recipe.metrics, metrics, strict=True) if _gives(name, recipe.select_by)]
+        return _scores(data.validation, [made.text for made in predictions], needed, locale)
 
     arguments = _arguments(recipe, folder, len(features[0]))
     checkpoint, state = folder.last_checkpoint() or (None, None)

@@ -53,7 +53,7 @@ class Pair(NamedTuple):
 
 class NumberViews:
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer, self._locale = tokenizer, tokenizer.init_kwargs.get("locale", "en")
+        self._locale = tokenizer.init_kwargs.get("locale", "en")
         # The tokenizer splits digits before this model sees them. Asked directly, it still merges them.
         self._model = tokenizer.backend_tokenizer.model
         self._space = next(mark for mark in _SPACE_MARKS if self._model.token_to_id(mark) is not None)

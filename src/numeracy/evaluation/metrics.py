@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from numeracy.evaluation.drop_metric import score_best
 from numeracy.files.examples import SPAN_SEPARATOR, Example
 from numeracy.modeling.errors import NumeracyError
-from numeracy.modeling.number_parser import find_numbers, parse_number
+from numeracy.modeling.number_parser import Number, find_numbers, parse_number
 
 RESAMPLES = 1000
 _ARITHMETIC = Context()
@@ -50,12 +50,16 @@ def _within_limits(value: Decimal | None) -> Decimal | None:
     return value if value is None or abs(value.adjusted()) <= _LARGEST_EXPONENT else None
 
 
+def numbers_in(prediction: str, locale: str) -> list[Number]:
+    try:
+        return find_numbers(prediction, locale=locale)
+    except NumeracyError:  # A runaway exponent.
+        return []
+
+
 def predicted_value(prediction: str, locale: str) -> Decimal | None:
     """The one number in a prediction. With none or several, there is no answer to score."""
-    try:
-        numbers = find_numbers(prediction, locale=locale)
-    except NumeracyError:  # A runaway exponent.
-        return None
+    numbers = numbers_in(prediction, locale)
     return _within_limits(numbers[0].value) if len(numbers) == 1 else None
 
 

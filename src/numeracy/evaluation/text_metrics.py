@@ -11,7 +11,7 @@ from numeracy.dataset_scripts.inference.derivations import CHECKING, Deriver
 from numeracy.dataset_scripts.inference.evidence import Evidence
 from numeracy.dataset_scripts.linear_tables import MASK, parse_table, split_masked
 from numeracy.dataset_scripts.relevance import sentences
-from numeracy.evaluation.metrics import Counts
+from numeracy.evaluation.metrics import Counts, numbers_in
 from numeracy.evaluation.model_metrics import MOVERSCORE_MODEL, Bleurt, MoverScore
 from numeracy.evaluation.parent import parent_f
 from numeracy.files.examples import Example
@@ -52,7 +52,7 @@ def masked_numbers(examples: Sequence[Example], predictions: Sequence[str], loca
 
     def filled_in(text: str, masked: str) -> Number | None:
         shown = Counter(number.value for number in find_numbers(masked.replace(MASK, " "), locale=locale))
-        for number in _numbers_in(text, locale):
+        for number in numbers_in(text, locale):
             shown[number.value] -= 1
             if shown[number.value] < 0:
                 return number
@@ -67,13 +67,6 @@ def masked_numbers(examples: Sequence[Example], predictions: Sequence[str], loca
         exact.append((is_right, wanted is not None))
         overlap.append((is_right or (_bag_f1(*digits) if digits[1] else 0), wanted is not None))
     return {"masked_exact_match": Counts(exact), "masked_f1": Counts(overlap)}
-
-
-def _numbers_in(prediction: str, locale: str) -> list[Number]:
-    try:
-        return find_numbers(prediction, locale=locale)
-    except NumeracyError:  # A runaway exponent.
-        return []
 
 
 def _bleu(examples: Sequence[Example], predictions: Sequence[str], locale: str) -> dict[str, Counts]:

@@ -16,7 +16,7 @@ from numeracy.modeling.errors import NumeracyError
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
 _Opener = Callable[[], AbstractContextManager[IO[bytes]]]
-# Smaller files in a tar are read while listing it, since each later visit would unpack all that comes before.
+# Smaller files are read while listing an archive. Each later visit would reread a zip's index, or most of a tar.
 _KEPT_BYTES = 2**16
 
 
@@ -54,7 +54,11 @@ def _expand(path: PurePosixPath, opener: _Opener, depth: int = 0) -> Iterator[Me
     with _explain_damage(path), opener() as file:
         if path.suffix == ".zip":
             with zipfile.ZipFile(file) as archive:
-                inside = {name: partial(_in_zip, opener, name) for name in archive.namelist() if not name.endswith("/")}
+                for info in archive.infolist():
+                    if info.file_size > _KEPT_BYTES:
+                        inside[info.filename] = partial(_in_zip, opener, info.filename)
+                    elif not info.is_dir():
+                        inside[info.filename] = partial(io.BytesIO, archive.read(info))
         else:
             with tarfile.open(fileobj=file) as tar:
                 for entry in tar:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy
 
-from numeracy.files.tables import Row, column_key, read_table, stream_parquet
+from numeracy.files.tables import Row, column_key, read_table
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_parser import parse_number
@@ -28,7 +28,7 @@ ROLES = {
     "source": ("source",),
     "target": ("target",),
     "id": ("id",),
-    "type": ("type", "operation"),
+    "type": ("type",),
 }
 _QUESTION_ROLES = ("question", "context", "answer")
 _PAIR_ROLES = ("source", "target")
@@ -55,8 +55,6 @@ class Example:
 
 
 def read_rows(path: Path, columns: Mapping[str, str]) -> Iterable[Row]:
-    if path.suffix.lower() == ".parquet":
-        return stream_parquet(path)
     return read_table(path, [*columns.values(), *(name for names in ROLES.values() for name in names)])
 
 
@@ -126,7 +124,7 @@ def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) 
         question=texts.get("question"),
         context=texts.get("source") or texts["context"],
         answer=texts.get("target") or texts.get("answer", ""),
-        type=texts.get("type") or None,
+        type=texts.get("type") or (cells.get("operation") if cells.get("mined_from") else None),
         answer_spans=tuple(tuple(map(str, answer)) for answer in spans or ()) if has_spans else (),
         origin=str(cells["mined_from"]) if cells.get("mined_from") else None,
     )

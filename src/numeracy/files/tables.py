@@ -4,7 +4,7 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -36,15 +36,15 @@ def column_key(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def read_table(path: Path, expected_columns: Collection[str] = ()) -> list[Row]:
+def read_table(path: Path, expected_columns: Collection[str] = ()) -> Iterator[Row]:
     """The rows of a file. `expected_columns` helps to find the delimiter, and a header below a title."""
     suffix = path.suffix.lower()
     if suffix in _DELIMITED:
-        return list(_read_delimited(path, {column_key(name) for name in expected_columns}))
+        return _read_delimited(path, {column_key(name) for name in expected_columns})
     if suffix in _JSON:
-        return list(_read_json(path))
+        return _read_json(path)
     if suffix == ".parquet":
-        return list(stream_parquet(path))
+        return _read_parquet(path)
     raise NumeracyError(f"Cannot read {path}, by its ending. Save it as one of: {', '.join(TABLE_SUFFIXES)}.")
 
 
@@ -59,9 +59,13 @@ def read_grid(path: Path) -> tuple[str, list[list[Any]]]:
             return "", [[delimiter.join(cells)] for cells in grid]  # One column, whose numbers have commas.
         header = header if header < len(grid) - 1 else 0
         return " ".join(cell for cells in grid[:header] for cell in cells), grid[header:]
-    records = [row.cells for row in read_table(path)]
+    return "", as_grid([row.cells for row in read_table(path)])
+
+
+def as_grid(records: Sequence[Mapping[Any, Any]]) -> list[list[Any]]:
+    """A header of all the records' keys, and then their values."""
     names = list(dict.fromkeys(name for record in records for name in record))
-    return "", [names, *([record.get(name) for name in names] for record in records)] if records else []
+    return [names, *([record.get(name) for name in names] for record in records)] if records else []
 
 
 def _usual_width(text: str, delimiter: str) -> tuple[float, int]:
@@ -81,7 +85,7 @@ def arrow_records(table: Any) -> list[dict[str, Any]]:
     return records
 
 
-def stream_parquet(path: Path) -> Iterator[Row]:
+def _read_parquet(path: Path) -> Iterator[Row]:
     try:
         batches = pyarrow.parquet.ParquetFile(path).iter_batches(_BATCH_ROWS)
         records = (record for batch in batches for record in arrow_records(pyarrow.Table.from_batches([batch])))

@@ -12,7 +12,7 @@ from numeracy.dataset_scripts.inference.evidence import Evidence
 from numeracy.dataset_scripts.linear_tables import Table
 from numeracy.dataset_scripts.relevance import sentence_spans
 from numeracy.files.examples import cell_text
-from numeracy.files.tables import read_grid
+from numeracy.files.tables import as_grid, read_grid
 from numeracy.files.text_files import read_text
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.locales import separators_for
@@ -79,8 +79,7 @@ def _read_source(source: Any, decimal_mark: str) -> str | Table:
     if isinstance(source, str):
         return _markdown_table(source) or source
     if all(isinstance(row, Mapping) for row in source):
-        names = list(dict.fromkeys(name for row in source for name in row))
-        source = [names, *([row.get(name) for name in names] for row in source)]
+        source = as_grid(source)
     rows = []
     for number, row in enumerate(source, start=1):
         if not isinstance(row, list | tuple):
