@@ -3,9 +3,19 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from numeracy.dataset_scripts import drop, genbert_numeric, genbert_textual, infotabs, released_pairs, scigen, wikibio
+from numeracy.dataset_scripts import (
+    drop,
+    genbert_numeric,
+    genbert_textual,
+    infotabs,
+    public_problems,
+    released_pairs,
+    scigen,
+    wikibio,
+)
 from numeracy.dataset_scripts.built import BuiltDataset
 from numeracy.dataset_scripts.contextual_bias import builder as contextual_bias
+from numeracy.dataset_scripts.word_problems import builder as word_problems
 from numeracy.modeling.errors import NumeracyError, suggest
 
 # A builder takes the publisher's files, if the user has them, and a seed.
@@ -16,11 +26,13 @@ BUILDERS: dict[str, Callable[[Path | None, int], BuiltDataset]] = {
     scigen.NAME: scigen.build,
     wikibio.NAME: wikibio.build,
     released_pairs.NAME: released_pairs.build,
+    **public_problems.BUILDERS,
 }
 # A generator takes a number of training rows and a seed.
 GENERATORS: dict[str, Callable[[int, int], BuiltDataset]] = {
     genbert_numeric.NAME: genbert_numeric.build,
     genbert_textual.NAME: genbert_textual.build,
+    word_problems.NAME: word_problems.build,
 }
 NAMES = (*BUILDERS, *GENERATORS)
 _GENERATED_ROWS = 100_000

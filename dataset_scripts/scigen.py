@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from numeracy.dataset_scripts.built import BuiltDataset
-from numeracy.dataset_scripts.linear_tables import Table
 from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
 from numeracy.files.archives import Member, members
 from numeracy.files.downloads import download
 from numeracy.files.text_files import parse_json
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.linear_tables import Table
 
 _logger = logging.getLogger(__name__)
 

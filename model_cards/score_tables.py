@@ -7,6 +7,8 @@ Scores = Mapping[str, Any]
 
 METRIC_TITLES = {
     "exact_match": "Exact match",
+    "answered": "Answered",
+    "answered_exact_match": "Exact match when answering",
     "mae": "MAE",
     "median_relative_error": "Median relative error",
     "off_by_half": "Off by over half",

@@ -4,7 +4,15 @@ from typing import Any, NamedTuple
 
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from .configuration_numeracy import GenBertConfig, NumeracyBartConfig, NumeracyT5Config, NumNetConfig, ReaderConfig
+from .configuration_numeracy import (
+    CalculatorConfig,
+    GenBertConfig,
+    NumeracyBartConfig,
+    NumeracyT5Config,
+    NumNetConfig,
+    ReaderConfig,
+)
+from .modeling_calculator import Calculator
 from .modeling_genbert import GenBert
 from .modeling_numeracy_bart import NumeracyBart
 from .modeling_numeracy_t5 import NumeracyT5
@@ -32,6 +40,7 @@ ARCHITECTURES = {
     "t5": Architecture("t5", NumeracyT5Config, NumeracyT5, ("dropout_rate",)),
     "genbert": Architecture("bert", GenBertConfig, GenBert, _BERT_DROPOUT),
     "numnet": Architecture("roberta", NumNetConfig, NumNet, _BERT_DROPOUT),
+    "calculator": Architecture("bert", CalculatorConfig, Calculator, _BERT_DROPOUT),
 }
 BY_MODEL_TYPE = {architecture.config_class.model_type: architecture for architecture in ARCHITECTURES.values()}
 

@@ -7,6 +7,7 @@ from transformers import BartConfig, BertConfig, PreTrainedConfig, RobertaConfig
 from .errors import NumeracyError, check_format_version, suggest
 from .locales import separators_for
 from .number_formats import number_format_named
+from .programs import ACTIONS
 
 FORMAT_VERSION = 1
 
@@ -83,7 +84,6 @@ class GenBertConfig(ReaderConfig, BertConfig):
     position_shift: bool = False
     masked_lm_weight: float = 0.5
     mask_token_id: int | None = None
-    number_token_weight: float = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.number_decoder == "places" and not self.digit_places:
@@ -96,3 +96,26 @@ class NumNetConfig(ReaderConfig, RobertaConfig):
     decoders: ClassVar[tuple[str, ...]] = ("regression", "log_value", "signs")
 
     graph_steps: int = 3
+
+
+class CalculatorConfig(ReaderConfig, BertConfig):
+    model_type = "numeracy-calculator"
+    decoders: ClassVar[tuple[str, ...]] = ("program",)
+
+    number_format: str = "subword"
+    digit_places: bool = False
+    actions: list[str] | None = None
+    decoder_width: int = 256
+    decoder_layers: int = 2
+    word_dropout: float = 0.02
+    trait_weight: float = 0.2
+    mask_token_id: int | None = None
+    rounding_decimals: int | None = None  # In place of the default rounding.
+    # Confidence is sigmoid(slope * log-odds + shift), and below the threshold the model abstains.
+    confidence_slope: float = 1.0
+    confidence_shift: float = 0.0
+    confidence_threshold: float = 0.5
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self.actions = self.actions or list(ACTIONS)
+        super().__post_init__(**kwargs)

@@ -24,7 +24,6 @@ from .answer_heads import (
 )
 from .configuration_numeracy import GenBertConfig
 from .digit_places import DigitPlaceEncoder
-from .number_token_loss import number_token_loss
 from .place_order import PlaceOrder
 from .remote_code import NumeracyModel
 from .shared_decoder import decode
@@ -128,9 +127,6 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
             loss = self._answer_loss(
                 logits, labels, answer_spans, memory, Segments.of(input_ids, attention_mask, self.config)
             )
-            if self.config.number_token_weight and self.value_head is None:
-                distance = number_token_loss(logits, labels[:, 1:], self.config.number_pieces or {})
-                loss = loss + self.config.number_token_weight * distance
             if text_ids is not None:
                 loss = loss + self.config.masked_lm_weight * self._masked_lm_loss(text_ids)
         return Seq2SeqLMOutput(loss=loss, logits=logits, cache=cache, encoder_last_hidden_state=memory)

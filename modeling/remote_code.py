@@ -1,10 +1,15 @@
 """What every numeracy model needs in order to be saved, loaded and trained by stock tools."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .errors import NumeracyError
 
+if TYPE_CHECKING:
+    # Saving copies every module that is named like this. Really importing it would cost seconds.
+    from .pipeline_numeric_qa import NumericQaPipeline  # noqa: F401
+
 AUTO_CLASSES = ("AutoModel", "AutoModelForSeq2SeqLM")
+_PIPELINES = {"numeric-qa": {"impl": "pipeline_numeric_qa.NumericQaPipeline", "pt": ["AutoModel"], "type": "text"}}
 
 
 class NumeracyModel:
@@ -23,4 +28,5 @@ class NumeracyModel:
         # Saving records only one auto class, and the model has to load through both.
         reference = f"{type(self).__module__.rpartition('.')[2]}.{type(self).__name__}"
         config.auto_map = {**(getattr(config, "auto_map", None) or {}), **dict.fromkeys(AUTO_CLASSES, reference)}
+        config.custom_pipelines = {task: dict(entry) for task, entry in _PIPELINES.items()}
         super().__init__(config)  # type: ignore[call-arg]

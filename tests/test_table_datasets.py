@@ -11,12 +11,12 @@ from support import serve
 from numeracy import NumeracyError, retrofit
 from numeracy.dataset_scripts import infotabs, scigen, wikibio
 from numeracy.dataset_scripts.catalog import build_dataset
-from numeracy.dataset_scripts.linear_tables import Table, parse_table
 from numeracy.dataset_scripts.repository import write_repository
 from numeracy.dataset_scripts.sources import open_data
 from numeracy.evaluation.encoding import encode_inputs
 from numeracy.files import downloads
 from numeracy.files.examples import Example
+from numeracy.modeling.linear_tables import Table, parse_table
 
 
 def zipped(files):

@@ -40,6 +40,7 @@ def check(scratch):
     settings = ["--set=model=stock", "--set=data=questions.csv", "--set=max_steps=3", "--set=max_target_tokens=4"]
     run(command, "train", "finetune", "--out", "trained", *settings)
     run(command, "evaluate", "genbert-digit-aware", "contextual-bias-qa", "--limit", "5")
+    run(command, "data", "word-problems", "--rows", "50", "--out", "problems")
     shutil.rmtree(scratch / "stock")
     assert run_without_numeracy(RELOAD, scratch).split() == ["NumeracyT5", "True"]
     print("The wheel installs, trains and reloads.")

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import ROUND_HALF_UP, Context
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from transformers import DataCollatorForSeq2Seq
 
+from numeracy.evaluation.calculating import is_calculator
 from numeracy.evaluation.encoding import Aligned, align_inputs, encode_targets
 from numeracy.evaluation.evaluate import report_cuts
 from numeracy.files.checkpoints import Model, Tokenizer
@@ -21,6 +22,8 @@ from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_parser import parse_number
 from numeracy.modeling.token_numbers import LARGEST_EXPONENT
+from numeracy.training.calculator.features import calculator_features
+from numeracy.training.occurrences import occurrences
 from numeracy.training.recipe import Recipe
 
 _logger = logging.getLogger(__name__)
@@ -30,8 +33,10 @@ Features = list[dict[str, Any]]
 
 def to_features(
     model: Model, tokenizer: Tokenizer, examples: Sequence[Example], recipe: Recipe, split: str
-) -> tuple[Features, dict[str, int]]:
+) -> tuple[Features, dict[str, Any]]:
     """The rows as token ids, and counts of those that were cut or cannot be learned."""
+    if is_calculator(model):
+        return calculator_features(model, tokenizer, examples, recipe.max_input_tokens, split)
     is_reader = BY_MODEL_TYPE[model.config.model_type].is_reader
     if recipe.significant_digits is not None:
         examples = [_rounded(example, recipe.significant_digits, model.config.locale) for example in examples]
@@ -77,7 +82,7 @@ def find_answer_spans(row: Aligned, example: Example) -> list[tuple[int, int]]:
     answers = [answer[0] for answer in example.answer_spans if len(answer) == 1] or [example.answer]
     spans = set()
     for source, text in enumerate(row.texts):
-        for start, end in (place for answer in answers for place in _occurrences(answer, text)):
+        for start, end in (place for answer in answers for place in occurrences(answer, text)):
             inside = [
                 (index, origin[2])
                 for index, origin in enumerate(row.origins)
@@ -86,18 +91,6 @@ def find_answer_spans(row: Aligned, example: Example) -> list[tuple[int, int]]:
             if inside and inside[-1][1] >= end:  # Or truncation has taken some of it.
                 spans.add((inside[0][0], inside[-1][0]))
     return sorted(spans)
-
-
-def _occurrences(answer: str, text: str) -> Iterator[tuple[int, int]]:
-    """Where `answer` stands on its own, so that 2 is found in neither 25 nor 2.5."""
-    if len(text.lower()) == len(text):  # A few letters get longer, which would move every offset.
-        answer, text = answer.lower(), text.lower()
-    start = -1
-    while (start := text.find(answer, start + 1)) >= 0:
-        end = start + len(answer)
-        before, after = text[max(start - 2, 0) : start][::-1], text[end : end + 2]
-        if not any(side[:1].isalnum() or (side[:1] in ".," and side[1:].isdigit()) for side in (before, after)):
-            yield start, end
 
 
 def with_masked_lm_text(features: Features, tokenizer: Tokenizer, train: Sequence[Example], recipe: Recipe) -> Features:

@@ -15,6 +15,7 @@ from transformers import (
     set_seed,
 )
 
+from numeracy.evaluation.calculating import is_calculator
 from numeracy.evaluation.metrics import METRICS, point_scores, score_row
 from numeracy.evaluation.predict import Decoding, best_device, predict
 from numeracy.evaluation.text_metrics import Metric, count_all
@@ -22,6 +23,8 @@ from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
+from numeracy.training.calculator.calibration import calibrate
+from numeracy.training.calculator.features import collate
 from numeracy.training.features import Collator, Features
 from numeracy.training.muon import MuonWithAdamW
 from numeracy.training.recipe import Recipe
@@ -101,7 +104,7 @@ def fit(
         train_dataset=features[0],
         eval_dataset=features[1],
         # Fewer distinct shapes, since the CPU's bfloat16 kernels are compiled for each one.
-        data_collator=Collator(tokenizer, pad_to_multiple_of=4),
+        data_collator=collate if is_calculator(model) else Collator(tokenizer, pad_to_multiple_of=4),
         processing_class=tokenizer,
         callbacks=callbacks,
         contrastive_weight=recipe.contrastive_weight,
@@ -118,7 +121,11 @@ def fit(
 
     model = model.merge_and_unload() if recipe.lora else model
     model.config.use_cache = True  # Trainer turns it off.
-    return model.eval(), _account(trainer.state, "bfloat16" if arguments.bf16 else "float32")
+    account = _account(trainer.state, "bfloat16" if arguments.bf16 else "float32")
+    if is_calculator(model):
+        trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # To calibrate in float32, as it is used.
+        account |= calibrate(model.eval(), tokenizer, data.validation, decoding_of(recipe))
+    return model.eval(), account
 
 
 def with_lora(model: Model, rank: int) -> Model:
@@ -128,8 +135,9 @@ def with_lora(model: Model, rank: int) -> Model:
     if BY_MODEL_TYPE[model.config.model_type].is_reader:
         whole += [name for name, _ in model.named_children() if name not in (model.base_model_prefix, "cls")]
         adapted = rf"{model.base_model_prefix}\.encoder\..*\.(query|key|value|dense)"
+    task = None if is_calculator(model) else "SEQ_2_SEQ_LM"
     config = LoraConfig(
-        task_type="SEQ_2_SEQ_LM", r=rank, lora_alpha=2 * rank, target_modules=adapted, modules_to_save=whole or None
+        task_type=task, r=rank, lora_alpha=2 * rank, target_modules=adapted, modules_to_save=whole or None
     )
     return get_peft_model(model, config)
 
@@ -150,9 +158,23 @@ def _order(features: Features, train: Sequence[Example], recipe: Recipe) -> Samp
 
 def _optimizer(model: Model, recipe: Recipe) -> torch.optim.Optimizer | None:
     """None leaves Trainer to make its own AdamW."""
+    if is_calculator(model):
+        # A word that training never shows keeps its place among those that it does.
+        model.get_input_embeddings().requires_grad_(False)
     if recipe.optimizer == "adamw":
-        return None
+        return _calculator_optimizer(model.to(best_device()), recipe) if is_calculator(model) else None
     return MuonWithAdamW(model.to(best_device()), recipe.learning_rate, recipe.weight_decay, (0.9, recipe.adam_beta2))
+
+
+def _calculator_optimizer(model: Model, recipe: Recipe) -> torch.optim.Optimizer:
+    """Heads and adapters start from nothing, and learn faster than the pretrained weights may."""
+    weights = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    pretrained = {name for name in weights if name.startswith("bert.")}
+    groups: list[dict[str, Any]] = [
+        {"params": [weights[name] for name in weights if name in pretrained], "lr": recipe.learning_rate},
+        {"params": [weights[name] for name in weights if name not in pretrained], "lr": 4 * recipe.learning_rate},
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, recipe.adam_beta2), weight_decay=recipe.weight_decay, fused=True)
 
 
 def _has_fast_bfloat16() -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from transformers import AddedToken
 
-from numeracy.dataset_scripts.linear_tables import CAPTION, CELL, MASK, ROW
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
+from numeracy.modeling.linear_tables import CAPTION, CELL, MASK, ROW
 
 # Each starts as a token that the model already knows in a like role, so a short run need not learn it.
 _LIKE = {ROW: ";", CELL: "|", CAPTION: ":", MASK: "<extra_id_0>"}

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from numeracy.dataset_scripts.inferable_numbers import mine_all
-from numeracy.dataset_scripts.linear_tables import MASK, SEPARATOR, split_masked
 from numeracy.files.examples import Example
+from numeracy.modeling.linear_tables import MASK, SEPARATOR, split_masked
 
 _logger = logging.getLogger(__name__)
 

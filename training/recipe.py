@@ -61,6 +61,8 @@ class Recipe(BaseModel):
     data_config: str | None = None
     data_rows: PositiveInt | None = None
     columns: dict[str, str] = {}
+    mix: dict[str, PositiveInt] = {}
+    validation_mix: dict[str, PositiveInt] = {}
     train_split: str = "train"
     validation_split: str | None = "validation"
     validation_fraction: float = Field(default=0.1, gt=0, lt=1)
@@ -73,6 +75,7 @@ class Recipe(BaseModel):
     max_target_tokens: int = Field(default=64, ge=4)
     shorten_by: Literal["end", "relevance"] = "end"
     significant_digits: PositiveInt | None = None
+    decimals: int | None = Field(default=None, ge=0, le=60)
     fresh_examples: bool = False
     rescale: bool = False
 
@@ -96,7 +99,6 @@ class Recipe(BaseModel):
     position_shift: bool = False
     masked_lm_weight: float = Field(default=0, ge=0)
     masked_lm_text: _Location | None = None
-    number_token_weight: float = Field(default=0, ge=0)
 
     masking: Literal["inferable", "random"] | None = None
     contrastive_weight: float = Field(default=0, ge=0, le=1)
@@ -181,7 +183,7 @@ def _settings(name: str, budget: str, overrides: Mapping[str, Any]) -> dict[str,
         block_name, _, inner = key.partition(".")
         if (
             inner
-            and block_name in ("columns", "pretraining")
+            and block_name in ("columns", "pretraining", "mix", "validation_mix")
             and isinstance(block := settings.get(block_name) or {}, dict)
         ):
             settings[block_name] = block | {inner: value}
@@ -216,6 +218,8 @@ def _without_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
             case "metrics" if value:
                 parts = (name.partition("=") for name in (_split_names(value) if isinstance(value, str) else value))
                 described[key] = [name + sign + (model and shareable_name(model)) for name, sign, model in parts]
+            case "mix" | "validation_mix" if value:
+                described[key] = {shareable_name(name): rows for name, rows in value.items()}
             case "pretraining" if value:
                 described[key] = _without_paths(value)
     return described

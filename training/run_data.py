@@ -1,7 +1,7 @@
 """Chooses the rows that a recipe trains, validates and tests on."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -64,6 +64,8 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         _logger.warning("%s has no inferable number, so mined training rows are held out instead.", validation_name)
         train, validation = hold_out(prepared(train, train_split), recipe.validation_fraction, recipe.seed)
     validation = subsample(validation, recipe.validation_rows, _SCORING_SEED)
+    for name, count in recipe.validation_mix.items():
+        validation += subsample(_other_rows(name, "validation", locale), count, _SCORING_SEED)
 
     test_names = recipe.test_splits
     if test_names is None:
@@ -82,6 +84,9 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
     if recipe.fresh_examples or recipe.rescale:
         train = _drawn_again(recipe, len(train), locale)
     train = subsample(prepared(train, train_split), recipe.train_rows, recipe.seed)
+    for name, count in recipe.mix.items():
+        rows = _other_rows(name, "train", locale)
+        train += rows * (count // len(rows)) + subsample(rows, count % len(rows), recipe.seed)
     if recipe.masking == "random":  # Only for training. Every arm is scored on masked numbers.
         train = with_random_masks(train, recipe.seed)
     if recipe.curriculum and not any(example.type in recipe.curriculum_types for example in train):
@@ -94,6 +99,13 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         if shared := sum(example.passage in trained_on for example in rows):
             _logger.warning("%s: %d of %d rows have a passage that is also trained on.", split, shared, len(rows))
     return RunData(train, validation, validation_name, tests or {validation_name: validation})
+
+
+def _other_rows(name: str, split: str, locale: str) -> list[Example]:
+    """The rows of a dataset that is mixed in. Their ids and their type say where they come from."""
+    data, label = open_data(name), Path(name).name
+    rows = data.examples(WHOLE_FILE if data.splits == [WHOLE_FILE] else split, locale, locale_was_chosen=True)
+    return [replace(row, id=f"{label}/{row.id}", type=label) for row in rows]
 
 
 def _drawn_again(recipe: Recipe, epoch_rows: int, locale: str) -> list[Example]:

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from statistics import fmean
 
+from numeracy.evaluation.calculating import is_calculator
 from numeracy.evaluation.encoding import check_length_limit
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
@@ -16,7 +17,7 @@ from numeracy.training.numeracy_trainer import check_contrastive
 from numeracy.training.recipe import RETROFIT_SETTINGS, Recipe
 from numeracy.training.small_backbone import SMALL_BACKBONES, save_small_backbone, start_added_weights
 
-_GENBERT_SETTINGS = ("position_shift", "masked_lm_weight", "number_token_weight")
+_GENBERT_SETTINGS = ("position_shift", "masked_lm_weight")
 
 
 def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tokenizer]:
@@ -32,14 +33,19 @@ def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tok
 
     if recipe.contrastive_weight:
         check_contrastive(model, tokenizer)
-    add_markers(model, tokenizer, train)
+    if is_calculator(model):  # It lays tables out itself.
+        model.config.rounding_decimals = model.config.rounding_decimals if recipe.decimals is None else recipe.decimals
+    elif recipe.decimals is not None:
+        raise NumeracyError("Only the calculator has decimals. Remove that, or see significant_digits.")
+    else:
+        add_markers(model, tokenizer, train)
+        model.generation_config.update(max_new_tokens=recipe.max_target_tokens, num_beams=recipe.beams)
     tokenizer.init_kwargs["shorten_by"] = recipe.shorten_by
 
     config = model.config
     for setting in ("max_input_tokens", "max_target_tokens"):
         check_length_limit(model, setting, getattr(recipe, setting))
         setattr(config, setting, getattr(recipe, setting))
-    model.generation_config.update(max_new_tokens=recipe.max_target_tokens, num_beams=recipe.beams)
     if recipe.dropout is not None:
         config.update(dict.fromkeys(BY_MODEL_TYPE[config.model_type].dropout_settings, recipe.dropout))
     if config.model_type == "numeracy-genbert":

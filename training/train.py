@@ -8,9 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from numeracy.evaluation.encoding import encode_inputs
 from numeracy.evaluation.evaluate import SplitScores, score_splits
-from numeracy.evaluation.predict import best_device
+from numeracy.evaluation.predict import best_device, check_inputs
 from numeracy.evaluation.text_metrics import Metric, load_metrics
 from numeracy.files.atomic import replacing_folder, write_text
 from numeracy.files.bundled import locate_model
@@ -85,7 +84,7 @@ def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
     train_features = with_masked_lm_text(train_features, tokenizer, data.train, settings)
     validation_features, _ = to_features(model, tokenizer, data.validation, settings, data.validation_name)
     for examples in data.scored.values():
-        encode_inputs(tokenizer, examples, settings.max_input_tokens)  # Refuses an overlong question now.
+        check_inputs(model, tokenizer, examples, settings.max_input_tokens)
 
     with folder.locked():
         progress = folder.earlier_run(described) or {

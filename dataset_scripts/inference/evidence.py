@@ -9,9 +9,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from numeracy.dataset_scripts.inference.cells import YEAR, Cell, Traits, around, read_cells, scale_in
-from numeracy.dataset_scripts.linear_tables import Table, parse_table, plain
-from numeracy.dataset_scripts.relevance import content_words, overlaps, sentences
+from numeracy.modeling.linear_tables import Table, parse_table, plain
 from numeracy.modeling.number_parser import Number, parse_number
+from numeracy.modeling.sentences import content_words, overlaps, sentences
 
 _MOST_SENTENCES = 4
 _SMALL_SOURCE = 16  # Numbers. Among so few, even a single digit is seldom found by chance.

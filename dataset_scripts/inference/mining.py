@@ -7,11 +7,11 @@ from typing import Any
 from numeracy.dataset_scripts.inference.derivations import MINING, Deriver
 from numeracy.dataset_scripts.inference.evidence import Evidence
 from numeracy.dataset_scripts.infotabs import LABELS
-from numeracy.dataset_scripts.linear_tables import MASK, SEPARATOR, plain
-from numeracy.dataset_scripts.relevance import sentences
 from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.linear_tables import MASK, SEPARATOR, plain
 from numeracy.modeling.number_parser import Number, find_numbers
+from numeracy.modeling.sentences import sentences
 
 OPERATIONS = ("OCC", "ORD", "SUM", "SUB", "MUL", "DIV")
 # A longer sentence is a list or a failed split, and would leave a model's input no room for the source.

@@ -14,15 +14,19 @@ if TYPE_CHECKING:
     from numeracy.evaluation.evaluate import evaluate
     from numeracy.files.retrofit import retrofit
     from numeracy.modeling.architectures import register
+    from numeracy.modeling.calculator_answers import Answer
+    from numeracy.tasks.ask import ask
     from numeracy.tasks.check import check
     from numeracy.training.numeracy_trainer import NumeracyTrainer
     from numeracy.training.train import train
 
 __all__ = [
+    "Answer",
     "Number",
     "NumeracyError",
     "NumeracyTrainer",
     "__version__",
+    "ask",
     "check",
     "evaluate",
     "find_numbers",
@@ -33,7 +37,9 @@ __all__ = [
 
 # These need torch or numpy, which take time to import, so they load on first use.
 _LAZY_MODULES = {
+    "Answer": "numeracy.modeling.calculator_answers",
     "NumeracyTrainer": "numeracy.training.numeracy_trainer",
+    "ask": "numeracy.tasks.ask",
     "check": "numeracy.tasks.check",
     "evaluate": "numeracy.evaluation.evaluate",
     "register": "numeracy.modeling.architectures",

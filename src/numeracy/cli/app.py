@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from numeracy._version import __version__
-from numeracy.cli import output, text_commands
-from numeracy.cli.options import Budget, Columns, Json, Locale, Settings, read_overrides, read_pairs
+from numeracy.cli import ask_command, output, text_commands
+from numeracy.cli.options import Budget, Columns, Json, Locale, Settings, TrustRemoteCode, read_overrides, read_pairs
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.allocator import reuse_freed_memory
 
@@ -42,7 +42,7 @@ def data(
         str,
         typer.Argument(
             help="contextual-bias-qa, drop, infotabs, scigen, wikibio, released-pairs, inferable-numbers, "
-            "genbert-numeric or genbert-textual."
+            "genbert-numeric, genbert-textual, word-problems, mawps, svamp, gsm8k or tatqa."
         ),
     ],
     out: Annotated[Path, typer.Option(help="The folder to write.")],
@@ -51,7 +51,7 @@ def data(
     ] = None,
     seed: Annotated[int, typer.Option(help="Seeds a generated dataset.")] = 0,
     rows: Annotated[
-        int | None, typer.Option(min=1, help="Training rows of a genbert dataset. Default: 100,000.")
+        int | None, typer.Option(min=1, help="Training rows of a generated dataset. Default: 100,000.")
     ] = None,
     source: Annotated[
         str | None, typer.Option(help="What to mine: drop, infotabs, scigen, wikibio, or pairs for your own file.")
@@ -141,9 +141,7 @@ def evaluate(
     max_target_tokens: Annotated[int | None, typer.Option(help="Default: as trained, or 64.")] = None,
     beams: Annotated[int | None, typer.Option(help="Default: as trained, or 1.")] = None,
     batch_size: Annotated[int, typer.Option(help="Rows in each call to the model.")] = 32,
-    trust_remote_code: Annotated[
-        bool, typer.Option("--trust-remote-code", help="Let another library's checkpoint run its own code.")
-    ] = False,
+    trust_remote_code: TrustRemoteCode = False,
     json: Json = False,
 ) -> None:
     """Score a model on a dataset."""
@@ -206,6 +204,7 @@ def reproduce(
         print(f"{len(records)} of {len(runs)} runs are finished. Wrote {' and '.join(written)}.")
 
 
+app.command()(ask_command.ask)
 app.command()(text_commands.check)
 app.add_typer(text_commands.human_eval, name="human-eval")
 

@@ -12,11 +12,14 @@ Columns = Annotated[
     typer.Option(
         "--column",
         metavar="ROLE=NAME",
-        help="Your name for the column question, context, answer, source, target, id or type. Repeatable.",
+        help="Your name for the column question, context, answer, source, target, id, type or expression. Repeatable.",
     ),
 ]
 Locale = Annotated[
     str | None, typer.Option(help="How the data writes numbers, such as de for 1.234,5. Default: the model's, or en.")
+]
+TrustRemoteCode = Annotated[
+    bool, typer.Option("--trust-remote-code", help="Let another library's checkpoint run its own code.")
 ]
 Budget = Annotated[str, typer.Option(help="cpu, or paper for the papers' backbones and settings.")]
 Settings = Annotated[

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from numeracy.dataset_scripts.linear_tables import MASK, SEPARATOR, parse_table, split_masked
 from numeracy.dataset_scripts.relevance import shortenings
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.linear_tables import MASK, SEPARATOR, parse_table, split_masked
 from numeracy.modeling.number_parser import find_numbers
 
 MAX_INPUT_TOKENS = 512

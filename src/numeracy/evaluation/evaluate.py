@@ -9,9 +9,8 @@ from typing import Any
 from numeracy.dataset_scripts.sources import WHOLE_FILE, Data, open_data
 from numeracy.dataset_scripts.splits import VALIDATION_FRACTION, hold_out, subsample
 from numeracy.evaluation import prediction_files
-from numeracy.evaluation.encoding import MAX_INPUT_TOKENS, MAX_TARGET_TOKENS, token_limit
-from numeracy.evaluation.metrics import score_row, summarize
-from numeracy.evaluation.predict import Decoding, best_device, predict
+from numeracy.evaluation.metrics import Counts, RowScore, score_row, summarize
+from numeracy.evaluation.predict import Decoding, Prediction, best_device, predict, trained_decoding
 from numeracy.evaluation.text_metrics import Metric, count_all, load_metrics
 from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, read_config
 from numeracy.files.examples import Example
@@ -93,13 +92,13 @@ def evaluate(
     else:
         network, tokenizer = load_checkpoint(model, trust_remote_code=trust_remote_code)
         network.to(best_device())
-    positions = token_limit(network) or MAX_INPUT_TOKENS
-    decoding = Decoding(
-        max_input_tokens or saved.get("max_input_tokens") or min(MAX_INPUT_TOKENS, positions),
-        max_target_tokens or saved.get("max_target_tokens") or min(MAX_TARGET_TOKENS, positions),
-        beams or (saved.get("max_target_tokens") and network.generation_config.num_beams) or 1,
-        batch_size,
-    )
+    chosen: dict[str, Any] = {
+        "max_input_tokens": max_input_tokens,
+        "max_target_tokens": max_target_tokens,
+        "beams": beams,
+    }
+    decoding = trained_decoding(network)._replace(batch_size=batch_size, locale=locale)
+    decoding = decoding._replace(**{name: value for name, value in chosen.items() if value})
     scores, rows = score_splits(network, tokenizer, splits, decoding, locale, scorers)
     if predictions is not None:
         prediction_files.write_predictions(Path(predictions), rows)
@@ -108,7 +107,7 @@ def evaluate(
 
 def _check_locale(config: Mapping[str, Any], locale: str) -> None:
     own = config.get("locale", locale)
-    if separators_for(own).decimal == separators_for(locale).decimal:
+    if separators_for(own).decimal == separators_for(locale).decimal or config["model_type"] == "numeracy-calculator":
         return
     cause = f"The model reads and writes numbers in the locale {own!r}, and the data is in {locale!r}."
     if config.get("number_decoder", "digits") != "digits":
@@ -138,7 +137,7 @@ def score_splits(
         rows = [score_row(example, text, locale) for example, text in zip(examples, texts, strict=True)]
         has_answers = all(example.answer for example in examples)
         summary = (
-            summarize(examples, rows, count_all(metrics, examples, texts, locale))
+            summarize(examples, rows, count_all(metrics, examples, texts, locale) | _abstention(predictions, rows))
             if has_answers
             else {"rows": len(rows)}
         )
@@ -152,6 +151,15 @@ def score_splits(
             for parts in zip(examples, predictions, rows, strict=True)
         ]
     return scores, saved_rows
+
+
+def _abstention(predictions: Sequence[Prediction], rows: Sequence[RowScore]) -> dict[str, Counts]:
+    """The other metrics score a calculator's best guess. These say what a user who lets it abstain would get."""
+    given = [made.calculated.text is not None for made in predictions if made.calculated]
+    if not given:
+        return {}
+    right = [(row.exact_match * is_given, is_given) for row, is_given in zip(rows, given, strict=True)]
+    return {"answered": Counts([(is_given, 1) for is_given in given]), "answered_exact_match": Counts(right)}
 
 
 def report_cuts(split: str, count: int, total: int, what: str, setting: str) -> None:

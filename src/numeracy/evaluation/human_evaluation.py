@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from numeracy.dataset_scripts.relevance import sentences
 from numeracy.files.atomic import replacing_folder
 from numeracy.files.records import read_record, write_record
 from numeracy.files.spreadsheets import write_csv
 from numeracy.files.tables import column_key, read_table
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.sentences import sentences
 
 SHEET, KEY = "statements.csv", "key.json"
 LABELS = ("entailed", "extra", "incorrect", "hallucinated")

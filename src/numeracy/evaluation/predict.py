@@ -6,21 +6,26 @@ from typing import NamedTuple
 import torch
 from tqdm.auto import tqdm
 
+from numeracy.evaluation.calculating import as_text, in_batches, is_calculator, read_example
 from numeracy.evaluation.encoding import (
     MAX_INPUT_TOKENS,
     MAX_TARGET_TOKENS,
     align_inputs,
     check_length_limit,
     encode_inputs,
+    token_limit,
 )
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
+from numeracy.modeling.calculator_answers import MISSING_OPERAND, Answer
+from numeracy.modeling.programs import UNANSWERABLE
 
 
 class Prediction(NamedTuple):
     text: str
     input_truncated: bool
     unfinished: bool  # It reached the token limit without ending.
+    calculated: Answer | None = None  # A calculator's answer, in which it may abstain from `text`.
 
 
 class Decoding(NamedTuple):
@@ -28,43 +33,89 @@ class Decoding(NamedTuple):
     max_target_tokens: int = MAX_TARGET_TOKENS
     beams: int = 1
     batch_size: int = 32
+    locale: str | None = None  # For a calculator, which can read any. By default the model's.
+
+
+def trained_decoding(model: Model) -> Decoding:
+    """The limits that a checkpoint was trained with."""
+    positions = token_limit(model) or MAX_INPUT_TOKENS
+    inputs, targets = (getattr(model.config, name, None) for name in ("max_input_tokens", "max_target_tokens"))
+    if is_calculator(model):  # As when it is asked, it reads all that it has positions for.
+        return Decoding(positions)
+    beams = (targets and model.generation_config.num_beams) or 1
+    return Decoding(inputs or min(MAX_INPUT_TOKENS, positions), targets or min(MAX_TARGET_TOKENS, positions), beams)
 
 
 def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def check_inputs(model: Model, tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> None:
+    """Refuses now what `predict` would refuse later, such as an overlong question."""
+    if is_calculator(model):
+        for example in examples:
+            read_example(model, tokenizer, example, limit)
+    else:
+        encode_inputs(tokenizer, examples, limit)
+
+
 def predict(
-    model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding, label: str = "Predicting"
+    model: Model,
+    tokenizer: Tokenizer,
+    examples: Sequence[Example],
+    decoding: Decoding,
+    label: str | None = "Predicting",
 ) -> list[Prediction]:
     """A prediction for each example, in order."""
     check_length_limit(model, "max_input_tokens", decoding.max_input_tokens)
+    was_training = model.training
+    model.eval()
+    try:
+        return (_calculate if is_calculator(model) else _write)(model, tokenizer, examples, decoding, label)
+    finally:
+        model.train(was_training)
+
+
+def _calculate(
+    model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding, label: str | None
+) -> list[Prediction]:
+    locale = decoding.locale or model.config.locale
+    problems = [read_example(model, tokenizer, example, decoding.max_input_tokens, locale) for example in examples]
+    return [
+        Prediction(
+            UNANSWERABLE if verdict.objection == MISSING_OPERAND else as_text(verdict.answer, locale),
+            verdict.answer.is_shortened,
+            unfinished=False,
+            calculated=model.settle(verdict),
+        )
+        for verdict in in_batches(model.verdicts, problems, decoding.batch_size, label)
+    ]
+
+
+def _write(
+    model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding, label: str | None
+) -> list[Prediction]:
     check_length_limit(model, "max_target_tokens", decoding.max_target_tokens)
     inputs = encode_inputs(tokenizer, examples, decoding.max_input_tokens)
     # Like lengths pad less. The longest go first, so that running out of memory shows at once.
     order = sorted(range(len(inputs)), key=lambda index: -len(inputs[index].ids))
     predictions: dict[int, Prediction] = {}
     end_token = tokenizer.sep_token_id if tokenizer.eos_token_id is None else tokenizer.eos_token_id
-    was_training = model.training
-    model.eval()
-    try:
-        with tqdm(total=len(order), desc=label, unit="row", leave=False, disable=None) as progress:
-            for start in range(0, len(order), decoding.batch_size):
-                batch = order[start : start + decoding.batch_size]
-                outputs = _generate(model, tokenizer, [inputs[index].ids for index in batch], decoding)
-                for index, (output, span) in zip(batch, outputs, strict=True):
-                    if span is None:
-                        text = tokenizer.decode(output, skip_special_tokens=True, as_target=True)
-                    else:
-                        text = next(align_inputs(tokenizer, [examples[index]], decoding.max_input_tokens)).text_between(
-                            *span
-                        )
-                    # The first token only starts the decoder, and BART uses its end token for that.
-                    unfinished = end_token not in output[1:]
-                    predictions[index] = Prediction(text.strip(), inputs[index].truncated, unfinished)
-                progress.update(len(batch))
-    finally:
-        model.train(was_training)
+    with tqdm(total=len(order), desc=label, unit="row", leave=False, disable=None if label else True) as progress:
+        for start in range(0, len(order), decoding.batch_size):
+            batch = order[start : start + decoding.batch_size]
+            outputs = _generate(model, tokenizer, [inputs[index].ids for index in batch], decoding)
+            for index, (output, span) in zip(batch, outputs, strict=True):
+                if span is None:
+                    text = tokenizer.decode(output, skip_special_tokens=True, as_target=True)
+                else:
+                    text = next(align_inputs(tokenizer, [examples[index]], decoding.max_input_tokens)).text_between(
+                        *span
+                    )
+                # The first token only starts the decoder, and BART uses its end token for that.
+                unfinished = end_token not in output[1:]
+                predictions[index] = Prediction(text.strip(), inputs[index].truncated, unfinished)
+            progress.update(len(batch))
     return [predictions[index] for index in range(len(inputs))]
 
 

@@ -13,6 +13,7 @@ from numeracy.files.spreadsheets import write_csv
 from numeracy.modeling.errors import NumeracyError
 
 FORMAT_VERSION = 1
+_WORKING = ("expression", "confidence", "reason")
 
 
 def check_destination(path: Path) -> None:
@@ -44,6 +45,7 @@ def prediction_row(
         "exact_match": bool(score.exact_match) if example.answer else None,
         "input_truncated": prediction.input_truncated,
         "unfinished": prediction.unfinished,
+        **{name: getattr(prediction.calculated, name) for name in _WORKING if prediction.calculated},
         "format_version": FORMAT_VERSION,
     }
 

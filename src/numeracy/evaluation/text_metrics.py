@@ -9,14 +9,14 @@ from importlib.util import find_spec
 
 from numeracy.dataset_scripts.inference.derivations import CHECKING, Deriver
 from numeracy.dataset_scripts.inference.evidence import Evidence
-from numeracy.dataset_scripts.linear_tables import MASK, parse_table, split_masked
-from numeracy.dataset_scripts.relevance import sentences
 from numeracy.evaluation.metrics import Counts, numbers_in
 from numeracy.evaluation.model_metrics import MOVERSCORE_MODEL, Bleurt, MoverScore
 from numeracy.evaluation.parent import parent_f
 from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError, suggest
+from numeracy.modeling.linear_tables import MASK, parse_table, split_masked
 from numeracy.modeling.number_parser import Number, find_numbers
+from numeracy.modeling.sentences import sentences
 
 Metric = Callable[[Sequence[Example], Sequence[str], str], dict[str, Counts]]
 

@@ -11,6 +11,7 @@ from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM, AutoTokeni
 from transformers.models.auto.modeling_auto import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
 from transformers.utils import logging as transformers_logging
 
+from numeracy.files import packed_weights
 from numeracy.files.bundled import locate_model
 from numeracy.files.hub_access import explain_loading_errors, is_hub_id
 from numeracy.modeling.architectures import BY_MODEL_TYPE
@@ -78,8 +79,11 @@ def _load(
     with explain_loading_errors("model", name), quiet_transformers():
         _check_folder(Path(name))
         tokenizer = tokenizer_class.from_pretrained(name, **options)
+        if is_packed := Path(name, packed_weights.FILE_NAME).is_file():
+            options["config"] = model_class.config_class.from_pretrained(name)
+            options["state_dict"] = packed_weights.load_packed(Path(name))
         model, report = model_class.from_pretrained(
-            name,
+            None if is_packed else name,
             use_safetensors=True,
             dtype=torch.float32,
             attn_implementation=attention,

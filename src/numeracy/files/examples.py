@@ -29,6 +29,7 @@ ROLES = {
     "target": ("target",),
     "id": ("id",),
     "type": ("type",),
+    "expression": ("expression",),
 }
 _QUESTION_ROLES = ("question", "context", "answer")
 _PAIR_ROLES = ("source", "target")
@@ -47,6 +48,7 @@ class Example:
     answer_spans: tuple[tuple[str, ...], ...] = ()
     # For a mined row, what it was mined from. Its siblings show its answer, so they count as one passage.
     origin: str | None = None
+    expression: str | None = None  # The arithmetic that gives the answer, for the calculator.
 
     @property
     def passage(self) -> str:
@@ -77,7 +79,7 @@ def to_examples(
         keys = {role: key for role, key in keys.items() if role not in _ANSWER_ROLES or key in filled}
     decimal_mark = separators_for(locale).decimal
     examples = [_to_example(row, number, keys, decimal_mark) for number, row in enumerate(rows, start=first)]
-    if empty := sum(not example.context for example in examples):
+    if empty := sum(not example.context and not re.search(r"\d", example.question or "") for example in examples):
         _logger.warning("%s: %d of %d rows have an empty context.", name, empty, len(examples))
     return examples
 
@@ -106,7 +108,7 @@ def _choose_columns(
         raise NumeracyError(
             f"{name} has no {missing!r} column, only {found}. Rename one, or pass --column {missing}=NAME."
         )
-    return {role: key for role, key in keys.items() if role in (*roles, "id", "type")}
+    return {role: key for role, key in keys.items() if role in (*roles, "id", "type", "expression")}
 
 
 def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) -> Example:
@@ -126,6 +128,7 @@ def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) 
         answer=texts.get("target") or texts.get("answer", ""),
         type=texts.get("type") or (cells.get("operation") if cells.get("mined_from") else None),
         answer_spans=tuple(tuple(map(str, answer)) for answer in spans or ()) if has_spans else (),
+        expression=texts.get("expression") or None,
         origin=str(cells["mined_from"]) if cells.get("mined_from") else None,
     )
 

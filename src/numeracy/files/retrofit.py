@@ -45,7 +45,8 @@ def retrofit(
 
     Args:
         name_or_path: A Hub id or a folder.
-        architecture: `bart`, `t5`, `genbert` or `numnet`. By default it follows from the checkpoint.
+        architecture: `bart`, `t5`, `genbert` or `numnet`. By default it follows from the checkpoint. A BERT can also
+            become a `calculator`, which sees no digits, and so has no number format or places.
         number_format: `character`, `subword`, `digit_aware`, `left_padding`, `underscore` or `scientific`.
         digit_places: Whether to add an embedding for each digit's place value.
         locale: Whose decimal and thousands separators the text uses. By default `en`.
@@ -68,9 +69,16 @@ def retrofit(
     target = _choose_architecture(name, model_type, architecture)
     if not target.is_reader and settings.pop("number_decoder", "digits") != "digits":
         raise NumeracyError(f"{name} can only write digits. For the decoder {decoder!r}, use BERT or RoBERTa.")
+    if target is ARCHITECTURES["calculator"]:
+        if number_format not in ("character", "subword"):
+            raise NumeracyError(f"The calculator sees no digits, so the format {number_format!r} is of no use to it.")
+        number_format, digit_places = "subword", False
+        settings |= {"number_format": number_format, "digit_places": digit_places}
     target.config_class(**settings)  # Checks the settings before the weights are downloaded.
     if model_type in BY_MODEL_TYPE:
         model, tokenizer = load_checkpoint(name)
+        if target is ARCHITECTURES["calculator"]:  # Only its parser depends on the locale.
+            model.config.locale = tokenizer.init_kwargs["locale"] = locale or model.config.locale
         _check_same_settings(name, model.config, settings)
         return model, tokenizer
 
@@ -92,7 +100,7 @@ def _choose_architecture(name: str, model_type: str, requested: str | None) -> A
         if model_type in (architecture.stock_type, architecture.config_class.model_type)
     }
     if not fitting:
-        known = ", ".join(architecture.stock_type for architecture in ARCHITECTURES.values())
+        known = ", ".join(dict.fromkeys(architecture.stock_type for architecture in ARCHITECTURES.values()))
         raise NumeracyError(
             f"Cannot retrofit {name}: its model type is {model_type!r}. "
             f"Use a checkpoint of one of these types: {known}."
@@ -119,7 +127,7 @@ def _convert(stock: Model, tokenizer: Tokenizer, target: Architecture, settings:
         described["separate_head"] = stock.get_output_embeddings().weight is not embeddings
     if target.is_reader:
         described |= {
-            "is_encoder_decoder": target.stock_type == "bert",
+            "is_encoder_decoder": target is ARCHITECTURES["genbert"],
             "number_pieces": find_number_pieces(tokenizer),
             "start_token_id": tokenizer.cls_token_id,
             "separator_token_id": tokenizer.sep_token_id,

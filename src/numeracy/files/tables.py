@@ -38,6 +38,14 @@ def column_key(name: str) -> str:
 
 def read_table(path: Path, expected_columns: Collection[str] = ()) -> Iterator[Row]:
     """The rows of a file. `expected_columns` helps to find the delimiter, and a header below a title."""
+    for row in read_leniently(path, expected_columns):
+        if isinstance(row, NumeracyError):
+            raise row
+        yield row
+
+
+def read_leniently(path: Path, expected_columns: Collection[str] = ()) -> Iterator[Row | NumeracyError]:
+    """The same, with an error in place of each row that is bad in itself."""
     suffix = path.suffix.lower()
     if suffix in _DELIMITED:
         return _read_delimited(path, {column_key(name) for name in expected_columns})
@@ -95,21 +103,28 @@ def _read_parquet(path: Path) -> Iterator[Row]:
         raise NumeracyError(f"{path} is not a whole Parquet file. Export it again.") from error
 
 
-def _read_json(path: Path) -> Iterator[Row]:
+def _read_json(path: Path) -> Iterator[Row | NumeracyError]:
     text = read_text(path)
     # Not splitlines(), which also splits at characters that JSON strings may hold.
     lines = [(number, line) for number, line in enumerate(re.split("\r\n|[\r\n]", text), start=1) if line.strip()]
     first_line = lines[0][1].strip() if lines else "{}"
-    if first_line.startswith("{") and (first_line.endswith("}") or path.suffix.lower() != ".json"):
-        records = [(f"{path}, line {number}", parse_json(line, f"{path}, line {number}")) for number, line in lines]
-    else:
+    is_document = path.suffix.lower() == ".json" or first_line.startswith("[")
+    if is_document and not (first_line.startswith("{") and first_line.endswith("}")):
         document = parse_json(text, str(path))
-        items = document if isinstance(document, list) else [document]
-        records = [(f"{path}, item {number}", item) for number, item in enumerate(items, start=1)]
-    for where, record in records:
-        if not isinstance(record, dict):
-            raise NumeracyError(f"{where} is not a JSON object. Write one object for each row.")
-        yield Row(where, record)
+        for number, item in enumerate(document if isinstance(document, list) else [document], start=1):
+            yield _json_row(f"{path}, item {number}", item)
+        return
+    for number, line in lines:
+        try:
+            yield _json_row(f"{path}, line {number}", parse_json(line, f"{path}, line {number}"))
+        except NumeracyError as error:
+            yield error
+
+
+def _json_row(where: str, record: Any) -> Row | NumeracyError:
+    if isinstance(record, dict):
+        return Row(where, record)
+    return NumeracyError(f"{where} is not a JSON object. Write one object for each row.")
 
 
 def _delimited_text(path: Path) -> str:
@@ -119,7 +134,7 @@ def _delimited_text(path: Path) -> str:
     return text
 
 
-def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row]:
+def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row | NumeracyError]:
     text = _delimited_text(path)
     delimiter, header_index = _find_header(text, expected)
     records = _records(text, delimiter, path)
@@ -136,11 +151,11 @@ def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row]:
     width = max(index for index, name in enumerate(header, start=1) if name.strip())
     for line, cells in records:
         if any(cell.strip() for cell in cells[width:]):
-            raise NumeracyError(
+            yield NumeracyError(
                 f"{path}, line {line} has more cells than the header's {width} names. "
                 f"Put quotes around text that contains {delimiter!r}, or name every column."
             )
-        if cells == header:
+        elif cells == header:
             _logger.warning("%s, line %d repeats the header, and was skipped.", path, line)
         else:
             yield Row(f"{path}, line {line}", dict(zip(header, cells + [""] * len(header), strict=False)))

@@ -47,6 +47,18 @@ def parse_table(text: str) -> Table | None:
     return Table(rows, caption.strip())
 
 
+def parse_markdown_table(text: str) -> Table | None:
+    """A text that holds one table drawn with bars. The rest of it is the caption."""
+    lines = [line.strip() for line in text.splitlines()]
+    rules = [line for line in lines if "|" in line and "-" in line and not line.strip("|:- ")]
+    if len(rules) != 1:
+        return None
+    rows = [line.removeprefix("|").removesuffix("|").split("|") for line in lines if "|" in line and line != rules[0]]
+    return Table(
+        [[cell.strip(" *") for cell in row] for row in rows], " ".join(line for line in lines if "|" not in line)
+    )
+
+
 def split_masked(source: str) -> tuple[str, str | None]:
     """A source without its masked sentence, and that sentence if it has one."""
     body, separator, sentence = source.rpartition(SEPARATOR)

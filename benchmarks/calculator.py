@@ -1,0 +1,48 @@
+"""Scores the bundled calculator on its test sets, and writes results/benchmarks/calculator.json.
+
+    python benchmarks/calculator.py FOLDER
+
+FOLDER holds the built datasets mawps, svamp, gsm8k, tatqa and drop. Nothing here was trained or tuned on.
+"""
+
+import sys
+from pathlib import Path
+
+from numeracy.dataset_scripts.sources import open_data
+from numeracy.dataset_scripts.splits import fingerprint, subsample
+from numeracy.evaluation.evaluate import score_splits
+from numeracy.evaluation.predict import trained_decoding
+from numeracy.files.bundled import FOLDER
+from numeracy.files.checkpoints import load_checkpoint
+from numeracy.files.downloads import file_sha256
+from numeracy.files.examples import Example
+from numeracy.files.packed_weights import FILE_NAME
+from numeracy.files.records import library_versions, write_record
+
+DROP_ROWS = 1000  # Its passages are long.
+
+
+def test_sets(folder: Path) -> dict[str, list[Example]]:
+    def rows(data: str | Path, split: str = "test", config: str | None = None) -> list[Example]:
+        return open_data(data, config=config).examples(split, "en", locale_was_chosen=True)
+
+    def numeric(split: str) -> list[Example]:
+        return subsample([row for row in rows(folder / "drop", split) if row.type == "number"], DROP_ROWS, 0)
+
+    return {
+        **{split: rows("contextual-bias-qa", split) for split in ("test_iid", "test_ood")},
+        **{config: rows("contextual-bias-qa", config=config) for config in ("magnitude", "precision", "wording")},
+        **{name: rows(folder / name) for name in ("mawps", "svamp", "gsm8k", "tatqa")},
+        "drop": numeric("validation"),
+    }
+
+
+if __name__ == "__main__":
+    (model, tokenizer), splits = load_checkpoint("calculator"), test_sets(Path(sys.argv[1]))
+    record = {
+        "weights": file_sha256(FOLDER / "calculator" / FILE_NAME),
+        "fingerprints": {name: fingerprint(rows) for name, rows in splits.items()},
+        "metrics": score_splits(model, tokenizer, splits, trained_decoding(model), "en")[0],
+        "versions": library_versions(),
+    }
+    write_record(Path(__file__).resolve().parents[1] / "results/benchmarks/calculator.json", record)

@@ -1,0 +1,56 @@
+"""Tells each question of some story templates, and reports those that the calculator could not learn.
+
+python benchmarks/sample_stories.py dataset_scripts/word_problems/stories/shopping.txt [--show]
+"""
+
+import random
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from numeracy.dataset_scripts.word_problems.telling import Told, tell
+from numeracy.dataset_scripts.word_problems.templates import Story, read_stories
+from numeracy.modeling.expressions import parse
+from numeracy.modeling.problem_numbers import read_problem
+from numeracy.training.calculator.canonical import programs_for
+
+_FIXED_FRACTION = re.compile(r"(?i)\b(?:a|one|two|three)[ -](?:third|quarter|fourth|fifth|tenth)s? of\b")
+
+
+def fault_in(told: Told) -> str | None:
+    text = f"{told.context} {told.question}"
+    if re.search(r"[{}|\]]", text):
+        return "stray markup"
+    if not told.expression:
+        return None if told.answer.casefold() in text.casefold() else "the answer is not in the text"
+    operands = read_problem(told.question, told.context, "en").operands
+    return None if programs_for(parse(told.expression), operands) else "a number of the formula is not in the text"
+
+
+def faults(story: Story, tellings: int) -> Iterator[str]:
+    rng = random.Random(0)
+    if any(_FIXED_FRACTION.search(each.text) for each in (*story.statements, *story.questions)):
+        yield f"{story.name}: a fraction in words needs a slot"
+    for question in story.questions:
+        try:
+            for told in (tell(story, question, rng) for _ in range(tellings)):
+                if fault := fault_in(told):
+                    yield f"{story.name}: {fault}: {told}"
+                    break
+        except (ValueError, LookupError, ArithmeticError) as error:
+            yield f"{story.name}: {error!r} in: {question.text}"
+
+
+if __name__ == "__main__":
+    stories = [story for name in sys.argv[1:] if name != "--show" for story in read_stories(Path(name))]
+    if "--show" in sys.argv:
+        for story in stories:
+            print(f"# {story.name}")
+            for question in story.questions:
+                told = tell(story, question, random.Random())
+                print(f"{told.context} {told.question} => {told.expression} = {told.answer}")
+    else:
+        found = [fault for story in stories for fault in faults(story, tellings=4)]
+        print(*found, f"{len(stories)} stories, {sum(len(story.questions) for story in stories)} questions", sep="\n")
+        sys.exit(bool(found))

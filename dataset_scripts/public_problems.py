@@ -1,0 +1,125 @@
+"""Human-written problems: MAWPS to train the calculator on, and SVAMP, GSM8K and TAT-QA to test it."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset, Rows
+from numeracy.files.tables import Row, read_table
+from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.expressions import Expression, Literal, evaluate, node, rounded, write
+from numeracy.modeling.linear_tables import Table
+from numeracy.modeling.sentences import sentences
+
+_TENTHS = ("validation", "test", *["train"] * 8)
+
+
+def mawps(path: Path | None, seed: int) -> BuiltDataset:
+    """From the five folds of the SVAMP repository. Problems that differ only in names and numbers share a split."""
+    splits: dict[str, Rows] = {"train": [], "validation": [], "test": []}
+    seen = set()
+    for where, cells in _records("mawps", path, "dev.csv"):
+        with _expecting("MAWPS", where):
+            values = [Fraction(each).limit_denominator(10**6) for each in cells["Numbers"].split()]
+            text = _with_numbers(cells["Question"], values)
+            expression = _from_prefix(iter(cells["Equation"].split()), values)
+            answer = rounded(evaluate(expression))
+        if text not in seen:
+            seen.add(text)
+            *told, question = sentences(text)
+            skeleton = " ".join(re.findall(r"\b[a-z]+\b", cells["Question"])[:6])
+            row = {"id": f"mawps-{len(seen)}", "question": question, "context": " ".join(told)}
+            row |= {"answer": format(answer, "f"), "expression": write(expression)}
+            splits[_TENTHS[zlib.crc32(skeleton.encode()) % len(_TENTHS)]].append(row)
+    return BuiltDataset("mawps", {DEFAULT_CONFIG: {name: rows.copy for name, rows in splits.items() if rows}}, {})
+
+
+def _with_numbers(text: str, values: list[Fraction]) -> str:
+    """The text as it was before it was tokenised and its numbers were taken out."""
+    text = re.sub(r"number(\d+)", lambda slot: write(Literal(values[int(slot[1])])).strip("()").replace(" ", ""), text)
+    text = re.sub(r" ([,.?!%;:]|n't|'[a-z]+)", r"\1", re.sub(r" ’ ", "'", text))
+    return re.sub(r"(?<=\w) - (?=[a-z])", "-", text.replace("$ ", "$"))
+
+
+def _from_prefix(tokens: Iterator[str], values: list[Fraction]) -> Expression:
+    token = next(tokens)
+    if token in ("+", "-", "*", "/"):
+        return node(token, _from_prefix(tokens, values), _from_prefix(tokens, values))
+    return Literal(values[int(token.removeprefix("number"))] if token.startswith("number") else Fraction(token))
+
+
+def _svamp(cells: dict[str, Any]) -> Rows:
+    kind = cells["Type"].lower().replace("common-divison", "common-division")
+    return [{"question": cells["Question"], "context": cells["Body"], "answer": _plain(cells["Answer"]), "type": kind}]
+
+
+def _gsm8k(cells: dict[str, Any]) -> Rows:
+    *told, question = sentences(cells["question"])
+    answer = _plain(cells["answer"].split("####")[1].replace(",", ""))
+    return [{"question": question, "context": " ".join(told), "answer": answer}]
+
+
+def _tatqa(cells: dict[str, Any]) -> Rows:
+    """Its arithmetic questions, whose answers are in the table's own scale."""
+    paragraphs = " ".join(each["text"] for each in sorted(cells["paragraphs"], key=lambda each: int(each["order"])))
+    context = Table(cells["table"]["table"], paragraphs).text()
+    return [
+        {
+            "question": each["question"],
+            "context": context,
+            "answer": _plain(each["answer"]),
+            "type": each["answer_from"],
+        }
+        for each in cells["questions"]
+        if each["answer_type"] == "arithmetic"
+    ]
+
+
+def _plain(value: Any) -> str:
+    return format(Decimal(str(value).strip()).normalize(), "f")
+
+
+def _test_set(
+    name: str, pattern: str, convert: Callable[[dict[str, Any]], Rows]
+) -> Callable[[Path | None, int], BuiltDataset]:
+    def build(path: Path | None, seed: int) -> BuiltDataset:
+        rows: Rows = []
+        for where, cells in _records(name, path, pattern):
+            with _expecting(name.upper(), where):
+                rows += convert(cells)
+        rows = [{"id": f"{name}-{number}", **row} for number, row in enumerate(rows, start=1)]
+        return BuiltDataset(name, {DEFAULT_CONFIG: {"test": rows.copy}}, {})
+
+    return build
+
+
+BUILDERS = {
+    "mawps": mawps,
+    "svamp": _test_set("svamp", "SVAMP.json", _svamp),
+    "gsm8k": _test_set("gsm8k", "test.jsonl", _gsm8k),
+    "tatqa": _test_set("tatqa", "tatqa_dataset_dev.json", _tatqa),
+}
+
+
+def _records(name: str, path: Path | None, pattern: str) -> Iterator[Row]:
+    if path is None:
+        raise NumeracyError(
+            f"{name} is not downloaded for you. Build it with: numeracy data {name} --path ... --out {name}"
+        )
+    files = sorted(path.rglob(pattern)) if path.is_dir() else [path]
+    if not files:
+        raise NumeracyError(f"{path} has no {pattern}. Pass the publisher's file, or its folder.")
+    return (row for file in files for row in read_table(file))
+
+
+@contextmanager
+def _expecting(dataset: str, where: str) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, ArithmeticError, StopIteration) as error:
+        raise NumeracyError(f"{where} is not in {dataset}'s format ({error!r}). Use the publisher's file.") from error

@@ -1,0 +1,1 @@
+"""Our own word problems, told from templates."""

@@ -1,0 +1,43 @@
+"""`word-problems`: stories and tables, each with a question, its answer and its expression."""
+
+import random
+import zlib
+from collections.abc import Sequence
+from functools import partial
+
+from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset, Rows, generate_rows, validation_size
+from numeracy.dataset_scripts.word_problems.table_problems import tell_table
+from numeracy.dataset_scripts.word_problems.telling import tell
+from numeracy.dataset_scripts.word_problems.templates import Story, all_stories
+
+NAME = "word-problems"
+_HELD_OUT = 16  # One story in so many is told only for validation.
+_TABLES, _WITHHELD = 0.07, 0.06
+
+
+def build(rows: int, seed: int) -> BuiltDataset:
+    splits = {
+        "train": partial(_rows, "train", rows, seed),
+        "validation": partial(_rows, "validation", validation_size(rows), seed),
+    }
+    return BuiltDataset(NAME, {DEFAULT_CONFIG: splits}, {"seed": seed, "stories": len(all_stories())})
+
+
+def is_held_out(story: Story) -> bool:
+    """By its name, so that neither the seed nor a new story moves it."""
+    return zlib.crc32(story.name.encode()) % _HELD_OUT == 0
+
+
+def _rows(split: str, count: int, seed: int) -> Rows:
+    stories = [story for story in all_stories() if is_held_out(story) == (split == "validation")]
+    return generate_rows(split, count, seed, partial(_problem, stories))
+
+
+def _problem(stories: Sequence[Story], rng: random.Random) -> Rows:
+    withhold = rng.random() < _WITHHELD
+    if rng.random() < _TABLES:
+        told, kind = tell_table(rng, withhold=withhold)
+        return [told._asdict() | {"type": "tables", "template": f"tables/{kind}"}]
+    story = rng.choice(stories)
+    told = tell(story, rng.choice(story.questions), rng, withhold=withhold)
+    return [told._asdict() | {"type": story.topic, "template": story.name}]

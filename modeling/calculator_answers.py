@@ -1,0 +1,167 @@
+"""Makes one answer of the calculator's candidate programs: its value, its confidence, or a reason to abstain."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from .errors import NumeracyError
+from .expressions import Expression, Literal, evaluate, exact, literals, rounded, write
+from .problem_numbers import Operand
+from .programs import MISSING, SPAN, Program, build
+
+_MOST_DECIMALS = 60
+_LEAST_PLAUSIBILITY = 0.05  # So that a surprising result can overturn a close call, but not a sure one.
+_SURE = 1e-6
+
+LOW_CONFIDENCE = "The model is not sure which calculation is meant."
+MISSING_OPERAND = "A number that is needed seems to be missing."
+DIVISION_BY_ZERO = "The calculation divides by zero."
+NO_EXACT_VALUE = "The power in the calculation has no exact value of a usable size."
+ROWS_OMITTED = "The table is too long to be read whole, and the calculation may need the other rows."
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a model makes of a question."""
+
+    text: str | None
+    """A bare decimal, or a piece of the text. None when the model abstains."""
+    value: Decimal | None = None
+    """None when it abstains, or the answer is not a number."""
+    unit: str | None = None
+    """`%` or a currency, where that follows from the operands."""
+    expression: str | None = None
+    """Plain arithmetic, such as `80 * (1 + 15 / 100)`. On abstaining, the best guess."""
+    operands: tuple[Operand, ...] = ()
+    confidence: float | None = None
+    """The calibrated chance that the answer is right. None for a model that writes digits."""
+    reason: str | None = None
+    """Why the model abstains."""
+    is_rounded: bool = False
+    is_shortened: bool = False
+    """Whether a part of the context was too much for the model, and was not read."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain JSON data, with `text` under the key `answer`."""
+        return {
+            "answer": self.text,
+            **{name: getattr(self, name) for name in ("unit", "expression", "confidence", "reason")},
+            "operands": [vars(each) | {"value": format(each.value, "f")} for each in self.operands],
+            "is_rounded": self.is_rounded,
+            "is_shortened": self.is_shortened,
+        }
+
+
+class Candidates(NamedTuple):
+    programs: Sequence[tuple[Program, float]]  # With their probabilities.
+    span: tuple[str, float]  # The likeliest piece of the text, and its probability if the answer is one.
+    expected: Sequence[float]  # The chance of each of `traits`, judged from the words alone.
+    operands: Sequence[Operand]
+    omitted: int
+
+
+class Verdict(NamedTuple):
+    answer: Answer  # The best one that can be given, without a confidence.
+    belief: float  # Its share of the model's probability.
+    objection: str | None  # What the model finds likelier than any answer.
+
+
+def check_options(decimals: int | None, threshold: float | None) -> None:
+    if decimals is not None and not (isinstance(decimals, int) and 0 <= decimals <= _MOST_DECIMALS):
+        raise NumeracyError(f"decimals is {decimals!r}. Set it to a whole number from 0 to {_MOST_DECIMALS}.")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise NumeracyError(f"threshold is {threshold!r}. Set it between 0 and 1.")
+
+
+def traits(expression: Expression, value: Fraction) -> tuple[bool | None, bool | None]:
+    """Whether the result is negative, and whether it is a fraction. None where the operands already are."""
+    inputs = [each.value for each in literals(expression)]
+    return (
+        value < 0 if all(each >= 0 for each in inputs) else None,
+        value.denominator != 1 if all(each.denominator == 1 for each in inputs) else None,
+    )
+
+
+def judge(candidates: Candidates, decimals: int | None) -> Verdict:
+    """Programs with one value count together. A result that the wording makes unlikely counts for less."""
+    values = [exact(operand.value) for operand in candidates.operands]
+    weights: dict[Any, float] = {}
+    answers: dict[Any, Answer] = {}
+    rest = max(1 - sum(chance for _, chance in candidates.programs), 0)
+    for program, chance in candidates.programs:
+        key: Any
+        if program == (SPAN,):
+            text, share = candidates.span
+            key, answer, rest, chance = SPAN, Answer(text or None), rest + chance * (1 - share), chance * share
+        elif program == (MISSING,):
+            key, answer = MISSING, Answer(None, reason=MISSING_OPERAND)
+        else:
+            key, answer, plausibility = _calculate(build(program, values), candidates, decimals)
+            chance *= plausibility
+        weights[key] = weights.get(key, 0) + chance
+        answers.setdefault(key, answer)
+
+    ranked = sorted(weights, key=lambda key: -weights[key])
+    objection = answers[ranked[0]].reason if ranked else None
+    best = next((key for key in ranked if answers[key].text is not None), None)
+    answer = answers[ranked[0] if best is None else best] if ranked else Answer(None)
+    answer = replace(answer, is_shortened=candidates.omitted > 0)
+    if best is None:
+        return Verdict(answer, 0.0, objection or LOW_CONFIDENCE)
+    if candidates.omitted and len({each.row for each in answer.operands} - {None}) > 2:
+        objection = objection or ROWS_OMITTED
+    return Verdict(answer, weights[best] / (sum(weights.values()) + rest), objection)
+
+
+def _calculate(expression: Expression, candidates: Candidates, decimals: int | None) -> tuple[Any, Answer, float]:
+    slots = dict.fromkeys(each.slot for each in literals(expression))
+    operands = tuple(candidates.operands[slot] for slot in slots if slot is not None)
+    working = Answer(None, expression=write(expression), operands=operands)
+    try:
+        value = evaluate(expression)
+    except ArithmeticError as error:
+        reason = DIVISION_BY_ZERO if isinstance(error, ZeroDivisionError) else NO_EXACT_VALUE
+        return reason, replace(working, reason=reason), 1.0
+    shown, plausibility = rounded(value, decimals), 1.0
+    for is_so, chance in zip(traits(expression, value), candidates.expected, strict=True):
+        if is_so:
+            plausibility *= min(max(2 * chance, _LEAST_PLAUSIBILITY), 1)
+    unit = _unit(expression, candidates.operands)
+    answer = replace(working, text=format(shown, "f"), value=shown, unit=unit, is_rounded=shown != value)
+    return value, answer, plausibility
+
+
+def _unit(expression: Expression, operands: Sequence[Operand]) -> str | None:
+    if isinstance(expression, Literal):
+        return None if expression.slot is None else operands[expression.slot].unit
+    name, arguments = expression
+    first, *others = (_unit(each, operands) for each in arguments)
+    second, by_hundred = others[0] if others else first, arguments[-1] == Literal(Fraction(100))
+    if name == "/":
+        return None if second or by_hundred else first
+    if name == "*" and by_hundred:  # A ratio becomes a percentage, but dollars would become cents.
+        return "%" if getattr(arguments[0], "operation", None) == "/" else None
+    if name == "**" or (name == "*" and first and second):
+        return None
+    return first or second if None in (first, second) or first == second else None
+
+
+def calibrated(belief: float, slope: float, shift: float) -> float:
+    return 1 / (1 + math.exp(-slope * log_odds(belief) - shift))
+
+
+def log_odds(belief: float) -> float:
+    belief = min(max(belief, _SURE), 1 - _SURE)
+    return math.log(belief / (1 - belief))
+
+
+def decide(verdict: Verdict, confidence: float, threshold: float, *, abstain: bool) -> Answer:
+    answer = replace(verdict.answer, confidence=confidence)
+    reason = verdict.objection or (LOW_CONFIDENCE if confidence < threshold else None)
+    if answer.text is not None and not (abstain and reason):
+        return answer
+    withheld = replace(answer, text=None, value=None, unit=None, is_rounded=False, reason=reason)
+    return replace(withheld, expression=None, operands=()) if reason != LOW_CONFIDENCE and answer.text else withheld

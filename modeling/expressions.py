@@ -1,0 +1,178 @@
+"""Arithmetic expressions: a small grammar, an exact evaluator, and their text. Imports without torch."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from functools import reduce
+from typing import NamedTuple
+
+from .errors import NumeracyError
+from .number_literals import EXACT
+from .token_numbers import LARGEST_EXPONENT
+
+DECIMALS = 2
+_LONGEST_TEXT = 1000
+_MOST_BITS = 10_000  # In a power's numerator or denominator. Daily interest for a year takes about 6,000.
+_MOST_DECIMALS = 20  # Of a fraction that is written as a decimal. The number parser gives 1/3 more than that.
+
+
+class Literal(NamedTuple):
+    value: Fraction
+    slot: int | None = None  # Which of a text's numbers it is. None for a constant.
+
+
+class Node(NamedTuple):
+    operation: str
+    arguments: tuple["Expression", ...]
+
+
+Expression = Literal | Node
+
+
+def node(operation: str, *arguments: Expression | int) -> Node:
+    return Node(operation, tuple(Literal(Fraction(each)) if isinstance(each, int) else each for each in arguments))
+
+
+def _power(base: Fraction, exponent: Fraction) -> Fraction:
+    size = max(base.numerator.bit_length(), base.denominator.bit_length())
+    if exponent.denominator != 1 or size * abs(exponent) > _MOST_BITS:
+        raise OverflowError("The power has no exact value of a usable size.")
+    return base**exponent.numerator
+
+
+_OPERATORS: dict[str, Callable[..., Fraction]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": _power,
+    "negate": operator.neg,
+}
+# With how many arguments they take. More than two are taken in turn.
+_FUNCTIONS: dict[str, tuple[int, Callable[..., Fraction | int]]] = {
+    "abs": (1, abs),
+    "ceil": (1, math.ceil),
+    "floor": (1, math.floor),
+    "mod": (2, operator.mod),
+    "min": (2, min),
+    "max": (2, max),
+}
+_SYNTAX: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
+_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "negate": 3, "**": 4}
+_TIGHTEST = 5
+_TO_ASCII = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"})
+
+
+def evaluate(expression: Expression) -> Fraction:
+    """The exact value. An `ArithmeticError` says that there is none."""
+    if isinstance(expression, Literal):
+        return expression.value
+    compute = _OPERATORS.get(expression.operation) or _FUNCTIONS[expression.operation][1]
+    return Fraction(compute(*map(evaluate, expression.arguments)))
+
+
+def literals(expression: Expression) -> Iterator[Literal]:
+    if isinstance(expression, Literal):
+        yield expression
+    else:
+        for argument in expression.arguments:
+            yield from literals(argument)
+
+
+def exact(value: Decimal) -> Fraction:
+    """What a parsed number stands for: a third, and not its 28 digits."""
+    fraction = Fraction(value)
+    if int(value.as_tuple().exponent) < -_MOST_DECIMALS:
+        simple = fraction.limit_denominator(1000)
+        return simple if abs(simple - fraction) < abs(fraction) / 10**_MOST_DECIMALS else fraction
+    return fraction
+
+
+def rounded(value: Fraction, decimals: int | None = None) -> Decimal:
+    """Half-up, without trailing zeros. By default to two decimals, or to two digits if those would leave only zero."""
+    if decimals is None:
+        decimals = DECIMALS
+        if value and abs(value) * 10**DECIMALS < Fraction(1, 2):
+            while abs(value) * 10**decimals < 10:
+                decimals += 1
+    units = math.floor(abs(value) * 10**decimals + Fraction(1, 2))
+    return Decimal(format(Decimal(units if value > 0 else -units).scaleb(-decimals, EXACT).normalize(EXACT), "f"))
+
+
+def write(expression: Expression) -> str:
+    """Plain arithmetic that `parse` reads back, with no more brackets than it needs."""
+    return _write(expression)[0]
+
+
+def _write(expression: Expression) -> tuple[str, int]:
+    """The text, and how tightly it holds together."""
+    if isinstance(expression, Literal):
+        value = expression.value
+        decimal = rounded(value, 2 * LARGEST_EXPONENT)
+        if decimal != value:
+            return f"({value.numerator} / {value.denominator})", _TIGHTEST
+        return format(decimal, "f"), _TIGHTEST if value >= 0 else _BINDING["negate"]
+
+    def bound(argument: Expression, least: int) -> str:
+        text, binding = _write(argument)
+        return text if binding >= least else f"({text})"
+
+    name, arguments = expression
+    if name in _FUNCTIONS:
+        while name in ("min", "max") and isinstance(first := arguments[0], Node) and first.operation == name:
+            arguments = (*first.arguments, *arguments[1:])
+        return f"{name}({', '.join(map(write, arguments))})", _TIGHTEST
+    binding = _BINDING[name]
+    if name == "negate":
+        return f"-{bound(arguments[0], _TIGHTEST)}", binding
+    left, right = bound(arguments[0], binding + (name == "**")), bound(arguments[1], binding + (name not in "+*"))
+    return f"{left} {name} {f'({right})' if right.startswith('-') else right}", binding
+
+
+def parse(text: str, names: Mapping[str, Fraction] | None = None) -> Expression:
+    """Python's own parser reads the text, and nothing is ever run. `15%` is `15 / 100`."""
+    source = re.sub(r"([\d.]+) ?%", r"(\1 / 100)", " ".join(text.translate(_TO_ASCII).split()))
+    try:
+        if len(source) > _LONGEST_TEXT or not source.isascii():
+            raise ValueError(source)
+        return _read(ast.parse(source, mode="eval").body, source, names or {})
+    except (SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError) as error:
+        raise NumeracyError(
+            f"Cannot read the expression {text[:60]!r}. Write up to {_LONGEST_TEXT} characters of plain numbers, "
+            f"brackets, + - * / ** and {', '.join(_FUNCTIONS)} or mean."
+        ) from error
+
+
+def _read(tree: ast.expr, source: str, names: Mapping[str, Fraction]) -> Expression:
+    match tree:
+        case ast.Constant(value=int() | float()):
+            # From its digits, since the float has already been rounded.
+            value = Decimal(source[tree.col_offset : tree.end_col_offset])
+            if abs(value.adjusted()) <= LARGEST_EXPONENT:
+                return Literal(Fraction(value))
+        case ast.Name(id=name) if name in names:
+            return Literal(names[name])
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+            inner = _read(operand, source, names)
+            if isinstance(sign, ast.UAdd):
+                return inner
+            return Literal(-inner.value) if isinstance(inner, Literal) else node("negate", inner)
+        case ast.BinOp(left=left, op=op, right=right) if type(op) in _SYNTAX:
+            return node(_SYNTAX[type(op)], _read(left, source, names), _read(right, source, names))
+        case ast.Call(func=ast.Name(id=name), args=[_, *_] as given, keywords=[]):
+            arguments = [_read(each, source, names) for each in given]
+            if name == "mean":
+                return node("/", chain("+", arguments), len(arguments))
+            if name in ("min", "max"):
+                return chain(name, arguments)
+            if name in _FUNCTIONS and _FUNCTIONS[name][0] == len(arguments):
+                return node(name, *arguments)
+    raise ValueError(source)
+
+
+def chain(operation: str, arguments: list[Expression]) -> Expression:
+    return reduce(lambda left, right: node(operation, left, right), arguments)

@@ -1,0 +1,115 @@
+"""`numeracy ask`, for one question or a file of them."""
+
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from numeracy.cli import output
+from numeracy.cli.options import Columns, Json, Locale, TrustRemoteCode, read_pairs
+from numeracy.modeling.errors import NumeracyError
+
+if TYPE_CHECKING:
+    from numeracy.files.question_files import QuestionRow
+    from numeracy.modeling.calculator_answers import Answer
+    from numeracy.tasks.ask import Asker
+
+_ROWS_AT_ONCE = 512
+
+
+def ask(
+    question: Annotated[str | None, typer.Argument(help="The question. It may hold the whole problem.")] = None,
+    context: Annotated[str | None, typer.Option(help="The text that it is about, or - for standard input.")] = None,
+    context_file: Annotated[Path | None, typer.Option(help="A table or a text file that it is about.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Answer every row, from the columns question and context.")] = None,
+    model: Annotated[str, typer.Option(help="A bundled name, a Hub id or a folder.")] = "calculator",
+    abstain: Annotated[bool, typer.Option(help="Give a reason instead of an answer when unsure.")] = True,
+    threshold: Annotated[float | None, typer.Option(help="Abstain below this confidence. Default: 0.5.")] = None,
+    decimals: Annotated[int | None, typer.Option(help="Round half-up to this many. Default: 2.")] = None,
+    columns: Columns = None,
+    locale: Locale = None,
+    trust_remote_code: TrustRemoteCode = False,
+    json: Json = False,
+) -> None:
+    """Answer a question exactly, and show the working."""
+    if (question is None) == (file is None):
+        raise NumeracyError("Pass either a question or --file.")
+    if context is not None and context_file is not None:
+        raise NumeracyError("Pass either --context or --context-file.")
+    if columns and file is None:
+        raise NumeracyError("--column has no effect without --file. Leave it out.")
+    from numeracy.files.contexts import read_source
+    from numeracy.files.question_files import read_questions
+    from numeracy.files.text_files import decode
+    from numeracy.modeling.locales import separators_for
+    from numeracy.tasks.ask import Asker
+
+    asker = Asker.of(model, abstain, threshold, decimals, locale, trust_remote_code)
+    decimal_mark = separators_for(asker.locale).decimal
+    if context == "-":
+        context = decode(sys.stdin.buffer.read(), "Standard input")
+    elif context and _names_a_file(context):
+        context_file = Path(context)
+    shared = read_source(context_file or context or "", decimal_mark)
+    if file is not None:
+        _answer_file(asker, read_questions(file, read_pairs("--column", columns), decimal_mark), shared, json)
+        return
+    [answer] = asker.answer([(question, shared)])
+    if isinstance(answer, NumeracyError):
+        raise answer
+    if json:
+        output.print_json(answer.to_dict())
+    else:
+        print(*_shown(answer), sep="\n")
+
+
+def _names_a_file(text: str) -> bool:
+    return (
+        len(text) < 255 and "\n" not in text and "\0" not in text and bool(Path(text).suffix) and Path(text).is_file()
+    )
+
+
+def _answer_file(asker: "Asker", rows: "Iterator[QuestionRow]", shared: object, json: bool) -> None:
+    """A line for every row, in order. A row without a context of its own is about the shared one."""
+    from tqdm.auto import tqdm
+
+    from numeracy.modeling.calculator_answers import Answer
+
+    number = faults = 0
+    with tqdm(desc="Answering", unit="row", leave=False, disable=None) as progress:
+        while portion := list(islice(rows, _ROWS_AT_ONCE)):
+            results = asker.answer([(row.question, row.context or shared) for row in portion])
+            with tqdm.external_write_mode():
+                for row, result in zip(portion, results, strict=True):
+                    number, fault = number + 1, None
+                    if isinstance(result, NumeracyError):
+                        faults, fault = faults + 1, f"Row {number}: {row.fault or f'{row.where}: {result}'}"
+                        output.print_error(fault)
+                        result = Answer(None, reason=fault)
+                    if json:
+                        output.print_json({"row": number, "id": row.id, **result.to_dict(), "error": fault is not None})
+                    else:
+                        print(number, *_shown(result), sep="\t")
+            progress.update(len(portion))
+            if progress.disable:
+                print(f"Answered {number - faults:,} of {number:,} rows read.", file=sys.stderr)
+    if not number:
+        raise NumeracyError("The file has no rows. Add some below the header.")
+    if faults:
+        raise typer.Exit(1)
+
+
+def _shown(answer: "Answer") -> list[str]:
+    if answer.text is None:
+        lines = [f"No answer. {answer.reason}", *[f"Best guess: {answer.expression}"] * bool(answer.expression)]
+    else:
+        unit = answer.unit or ""
+        lines = [f"{answer.text}%" if unit == "%" else f"{answer.text} {unit}".strip()]
+        lines += [f"{'≈' if answer.is_rounded else '='} {answer.expression}"] * bool(answer.expression)
+    if answer.confidence is not None:
+        lines.append(f"Confidence: {min(answer.confidence, 0.99):.0%}")
+    lines += ["A part of the context was too much to read."] * answer.is_shortened
+    return [" ".join("".join(c if c.isprintable() else " " for c in line).split()) for line in lines]

@@ -1,0 +1,143 @@
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from numeracy import NumeracyError
+from numeracy.modeling.expressions import Literal, evaluate, exact, node, parse, rounded, write
+from numeracy.modeling.problem_numbers import read_problem
+from numeracy.modeling.programs import build
+from numeracy.training.calculator.canonical import programs_for
+from numeracy.training.calculator.search import explain
+
+OPERANDS = read_problem("80 and 15% and 33 and 11% and 77", "", "en").operands
+
+
+def written(programs, operands=OPERANDS):
+    return [write(build(program, [exact(each.value) for each in operands])) for program in programs]
+
+
+def trees(leaves):
+    def grow(inner):
+        return st.builds(node, st.sampled_from(["+", "-", "*", "/", "min", "max", "mod"]), inner, inner) | st.builds(
+            node, st.sampled_from(["abs", "negate", "ceil", "floor"]), inner
+        )
+
+    return st.recursive(st.sampled_from([Literal(Fraction(leaf)) for leaf in leaves]), grow, max_leaves=7)
+
+
+def value_of(expression):
+    try:
+        return evaluate(expression)
+    except ZeroDivisionError:
+        return None
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("0.1 + 0.2", "0.3"),
+        ("1 / 3 * 3", "1"),
+        ("80 × 15% − 2 ÷ 4", "11.5"),
+        ("-2 ** 2 + 1.1^2", "-2.79"),
+        ("mean(1, 2, 6) + max(1, 5, 2) + abs(1 - 3) + mod(7, 4) + ceil(7 / 2)", "17"),
+        ("123456789012345678901234567.89 + 0.02", "123456789012345678901234567.91"),
+    ],
+)
+def test_values_are_exact(text, value):
+    assert evaluate(parse(text)) == Fraction(value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "x",
+        "print(1)",
+        "(1).real",
+        "True",
+        "1j",
+        "0x10",
+        "1e999999999",
+        "1 if 1 else 2",
+        "abs(1, 2)",
+        "-" * 999 + "1",
+        "1+" * 900 + "1",
+        "\0",
+    ],
+)
+def test_anything_else_is_refused(text):
+    with pytest.raises(NumeracyError, match="Cannot read the expression"):
+        parse(text)
+
+
+@pytest.mark.parametrize("text", ["9 ** 9 ** 9", "2 ** 0.5"])
+def test_a_power_without_a_usable_value_is_an_arithmetic_error(text):
+    with pytest.raises(ArithmeticError):
+        evaluate(parse(text))
+
+
+@given(trees(["2", "-3", "0.5", "1/3"]))
+def test_an_expression_reads_back_with_its_value(tree):
+    assert value_of(parse(write(tree))) == value_of(tree)
+
+
+@pytest.mark.parametrize(
+    ("value", "decimals", "text"),
+    [
+        ("20.125", None, "20.13"),
+        ("-2.5", 0, "-3"),
+        ("1200", None, "1200"),
+        ("0.00123", None, "0.0012"),
+        ("-0.001", 2, "0"),
+    ],
+)
+def test_rounding_is_half_up_and_keeps_a_small_result(value, decimals, text):
+    assert str(rounded(Fraction(value), decimals)) == text
+
+
+@pytest.mark.parametrize(
+    ("ways", "canonical"),
+    [
+        (["80 + 80 * 15 / 100", "(1 + 15%) * 80", "80 * 1.15", "80 * (100 + 15) / 100"], "80 * (1 + 15 / 100)"),
+        (["15 / 100 * 80", "80 * 0.15", "15 * 0.01 * 80"], "80 * 15 / 100"),
+        (["80 - (77 + 33)", "80 - 77 - 33"], "80 - 33 - 77"),
+        (["100 * (77 - 80) / 80"], "(77 - 80) / 80 * 100"),
+        (["mean(77, 80, 33)", "(33 + 77 + 80) / 3"], "(80 + 33 + 77) / 3"),
+        (["abs(77 - 80)", "abs(80 - 77)"], "abs(80 - 77)"),
+    ],
+)
+def test_one_meaning_has_one_program(ways, canonical):
+    assert [written(programs_for(parse(way), OPERANDS)) for way in ways] == [[canonical]] * len(ways)
+
+
+@given(trees(["80", "15", "33", "11", "100", "1", "2"]))
+def test_a_program_has_the_value_of_its_expression(tree):
+    programs = programs_for(tree, OPERANDS)
+    assert programs
+    if value_of(tree) is not None:
+        assert {value_of(parse(text)) for text in written(programs)} == {value_of(tree)}
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "expression"),
+    [
+        ("172.53 and 112%", "193.23", "172.53 * 112 / 100"),
+        ("15.17 and 127%", "11.94", "15.17 / (127 / 100)"),
+        ("from 64 to 83", "29.69", "(83 - 64) / 64 * 100"),
+        ("13 at 17 and 19 at 23", "658", "13 * 17 + 19 * 23"),
+        ("11, 23, 47, 59 and 71", "42.2", "(11 + 23 + 47 + 59 + 71) / 5"),
+        ("37 weeks", "259", "37 * 7"),
+    ],
+)
+def test_an_answer_alone_is_explained(text, answer, expression):
+    operands = read_problem(text, "", "en").operands
+    found = written(explain(Decimal(answer), operands), operands)
+    assert expression in found
+    assert {rounded(evaluate(parse(each)), len(answer.partition(".")[2])) for each in found} == {Decimal(answer)}
+
+
+def test_a_whole_answer_is_not_a_rounded_one():
+    assert explain(Decimal(17), read_problem("52 and 3", "", "en").operands) == []

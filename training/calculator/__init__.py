@@ -1,0 +1,1 @@
+"""What training the calculator needs: programs for its rows, and calibration."""

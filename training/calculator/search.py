@@ -1,0 +1,136 @@
+"""Finds the expressions that could have given an answer, for rows that come without one."""
+
+import operator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import chain, islice, permutations
+from typing import NamedTuple
+
+from numeracy.modeling import expressions
+from numeracy.modeling.expressions import Expression, Literal, evaluate, exact, node, rounded
+from numeracy.modeling.problem_numbers import Operand
+from numeracy.modeling.programs import BINARY, CONSTANTS, LONGEST_PROGRAM, UNARY, Program
+from numeracy.training.calculator.canonical import canonical
+
+_MOST_PROGRAMS = 24
+_MOST_RESULTS = 60_000  # Of two operations. With more, nearly any answer has a chance explanation.
+_CONSTANTS = (2, 7, 12, 60, 100, 1000)
+_CONSTANT = -1  # Stands in a part's slots, so that it has one constant at most.
+_COMPUTE: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+}
+
+
+class _Part(NamedTuple):
+    value: float
+    slots: frozenset[int]
+    expression: Expression
+
+
+def explain(answer: Decimal, operands: Sequence[Operand]) -> list[Program]:
+    """The simplest programs whose value is the answer, and those that are one step less simple.
+
+    An answer with decimals may be rounded. Each number is used once, outside a percent change.
+    """
+    target, decimals = exact(answer), max(-int(answer.as_tuple().exponent), 0)
+    found: dict[Program, None] = {}
+    levels_with_finds = 0
+    for level in _levels(operands, float(target), 0.51 * 10**-decimals if decimals else 1e-9):
+        fitting = (each for each in level if _gives(each, target, decimals))
+        found |= dict.fromkeys(canonical(each, operands) for each in islice(fitting, 20 * _MOST_PROGRAMS))
+        levels_with_finds += bool(found)
+        if levels_with_finds == 2 or len(found) >= _MOST_PROGRAMS:
+            break
+    programs = [program for program in found if len(program) < LONGEST_PROGRAM][:_MOST_PROGRAMS]
+    # A count of things in the text, which the calculator can only guess.
+    return programs + [(name,) for name in CONSTANTS[:10] if Fraction(name) == target and not programs]
+
+
+def _gives(expression: Expression, target: Fraction, decimals: int) -> bool:
+    try:
+        value = evaluate(expression)
+    except ArithmeticError:
+        return False
+    return value == target or (decimals > 0 and rounded(value, decimals) == target)
+
+
+def _levels(operands: Sequence[Operand], target: float, slack: float) -> Iterator[Iterator[Expression]]:
+    """Candidates, from the simplest. Floats only narrow the search."""
+    slack += abs(target) * 1e-9
+    numbers = [Literal(exact(operand.value), slot) for slot, operand in enumerate(operands)]
+    atoms = [_part(number) for number in numbers]
+    for number, operand in zip(numbers, operands, strict=True):
+        atoms += [_part(UNARY[name](number)) for name in ("percent", "raised", "lowered") if operand.unit == "%"]
+    constants = [_Part(value, frozenset([_CONSTANT]), Literal(Fraction(value))) for value in _CONSTANTS]
+
+    def near(parts: Sequence[_Part]) -> Iterator[Expression]:
+        return (part.expression for part in parts if abs(part.value - target) <= slack)
+
+    def ending_in(parts: Sequence[_Part], lasts: Sequence[_Part]) -> Iterator[Expression]:
+        return _last_step(parts, lasts, target, slack)
+
+    yield near(atoms[: len(numbers)])
+    summaries = list(_summaries(numbers, operands))
+    yield chain(ending_in(atoms, atoms), near(summaries))
+    pairs = _combined(atoms, atoms) if len(atoms) ** 2 * 4 <= _MOST_RESULTS else []
+    yield chain(ending_in(atoms, constants), ending_in(pairs, atoms))
+    if len(pairs) * len(atoms) * 6 <= _MOST_RESULTS:
+        yield chain(ending_in(pairs, constants), ending_in(pairs, pairs), ending_in(_combined(pairs, atoms), atoms))
+
+
+def _part(expression: Expression) -> _Part:
+    slots = frozenset(each.slot for each in expressions.literals(expression) if each.slot is not None)
+    return _Part(float(evaluate(expression)), slots, expression)
+
+
+def _summaries(numbers: Sequence[Literal], operands: Sequence[Operand]) -> Iterator[_Part]:
+    """Percent changes and shares of two numbers, and the total and mean of a row, a column, or a run in the text."""
+    for old, new in permutations(numbers if len(numbers) ** 2 <= _MOST_RESULTS // 50 else [], 2):
+        if old.value:
+            yield from (_part(BINARY[name](old, new)) for name in ("percent_rise", "percent_fall"))
+            yield _part(node("*", node("/", new, old), 100))
+    lines = [range(first, last) for first in range(len(numbers)) for last in range(first + 2, first + 8)]
+    groups: list[Sequence[int]] = [line for line in lines if line.stop <= len(numbers)]
+    lines_of_table: dict[tuple[str, int | None], list[int]] = {}
+    for slot, operand in enumerate(operands):
+        for line in [("row", operand.row), ("column", operand.column)] * (operand.row is not None):
+            lines_of_table.setdefault(line, []).append(slot)
+    groups += lines_of_table.values()
+    for group in groups:
+        if 1 < len(group) < LONGEST_PROGRAM // 2:
+            total = expressions.chain("+", [numbers[slot] for slot in group])
+            yield from (_part(total), _part(UNARY["mean"](total)))
+
+
+def _combined(parts: Sequence[_Part], others: Sequence[_Part]) -> list[_Part]:
+    return [
+        _Part(_COMPUTE[name](left.value, right.value), left.slots | right.slots, node(name, left[2], right[2]))
+        for part in parts
+        for other in others
+        if part.value and other.value and not part.slots & other.slots
+        for name, left, right in (
+            *((name, part, other) for name in _COMPUTE),
+            *((name, other, part) for name in "-/" if parts is not others),
+        )
+    ]
+
+
+def _last_step(parts: Sequence[_Part], lasts: Sequence[_Part], target: float, slack: float) -> Iterator[Expression]:
+    """Each last operand leaves a range for the other, which a binary search finds."""
+    ordered = sorted(parts, key=lambda part: part.value)
+    values = [part.value for part in ordered]
+    low, high = target - slack, target + slack
+    for last in (each for each in lasts if each.value):
+        y = last.value
+        ranges = [("+", 1, low - y, high - y), ("-", 1, low + y, high + y), ("-", -1, y - high, y - low)]
+        ranges += [("*", 1, low / y, high / y), ("/", 1, low * y, high * y)]
+        ranges += [("/", -1, y / high, y / low)] if low * high > 0 else []
+        for name, order, *bounds in ranges:
+            for part in ordered[bisect_left(values, min(bounds)) : bisect_right(values, max(bounds))]:
+                if not part.slots & last.slots:
+                    yield node(name, *(part.expression, last.expression)[::order])
