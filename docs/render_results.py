@@ -7,10 +7,10 @@ from numeracy.files.records import Record, read_record
 from numeracy.model_cards.cards import markdown_table
 from numeracy.model_cards.score_tables import METRIC_TITLES, format_score, format_value
 from numeracy.training.study import finished_records, load_study, runs_of
-from numeracy.training.study_report import ByArm, arm_score, by_arm, paper_tables
+from numeracy.training.study_report import ByArm, arm_score, by_arm, comparison_tables, paper_tables, switch_table
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = (ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("results", "checking", "contextual-bias")))
+PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
 _BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- /results -->)", re.DOTALL)
 _ARMS = {"": "Retrofitted", "-plain": "Plain"}
 _SPLITS = {"test_iid": "In distribution", "test_ood": "Out of distribution", "validation": "Dev", "test": "Contrast"}
@@ -91,9 +91,9 @@ def _miner() -> list[list[str]]:
     ]
 
 
-def _study_arms() -> ByArm:
-    runs = list(runs_of(load_study("contextual-bias"), {}))
-    return by_arm(runs, finished_records(runs, ROOT / "results/contextual-bias", "cpu"))
+def _study_arms(name: str = "contextual-bias") -> ByArm:
+    runs = list(runs_of(load_study(name), {}))
+    return by_arm(runs, finished_records(runs, ROOT / "results" / name, "cpu"))
 
 
 def _bias() -> list[list[str]]:
@@ -153,6 +153,11 @@ _TABLES = {
 def _block(name: str) -> str:
     if name == "study":
         return "\n\n".join(f"#{table}" for table in paper_tables(load_study("contextual-bias"), _study_arms()))
+    if name == "switches":
+        removed = {"Digit-aware positions with Number Token Loss": [_record("number-token-loss")]}
+        return switch_table(load_study("contextual-bias"), _study_arms(), removed)
+    if name == "arithmetic-pretraining":
+        return "\n\n".join(f"#{table}" for table in comparison_tables(load_study(name), _study_arms(name)))
     return markdown_table(_TABLES[name]())
 
 

@@ -18,8 +18,9 @@ def test_published_figures_are_those_of_the_records():
         assert page.read_text() == renderer["rendered"](page), "run `make docs`"
 
 
-def test_the_studys_tables_are_those_of_its_records_and_its_recipes():
-    study, folder = load_study("contextual-bias"), ROOT / "results/contextual-bias"
+@pytest.mark.parametrize("name", ["contextual-bias", "arithmetic-pretraining"])
+def test_a_studys_tables_are_those_of_its_records_and_its_recipes(name):
+    study, folder = load_study(name), ROOT / "results" / name
     runs = list(runs_of(study, {}))
     assert (folder / "tables.md").read_text() == tables(study, by_arm(runs, finished_records(runs, folder, "cpu")))
 

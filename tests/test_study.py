@@ -12,12 +12,12 @@ STUDY = load_study("contextual-bias")
 
 
 def test_the_arms_differ_only_in_what_the_paper_varies():
-    runs = list(runs_of(STUDY, {}))
+    runs = [run for run in runs_of(STUDY, {}) if not run.arm.startswith("switch-")]
     recipes = [describe(load_recipe(run.recipe, "cpu", run.settings)) for run in runs]
     varied = {key for recipe in recipes for key in recipe if recipe[key] != recipes[0][key]}
     assert varied == {"model", "number_format", "digit_places", "decoder", "seed"}
     assert len({json.dumps(recipe) for recipe in recipes}) == len(runs) == 25
-    assert {row.arm for rows in STUDY.tables.values() for row in rows} == set(STUDY.arms)
+    assert {row.arm for rows in STUDY.tables.values() for row in rows} | {*STUDY.switches.values()} == set(STUDY.arms)
 
 
 def test_a_study_skips_finished_runs_and_refuses_other_budgets(tmp_path):
@@ -51,10 +51,12 @@ def test_tables_take_the_median_of_seeds():
             "off_by_half": 0,
             "intervals": {"mae": [150, 250]},
         }
-        return {"metrics": {"test_iid": scores, "test_ood": scores}}
+        history = [{"step": step} | {f"validation_{name}": mae / step for name in scores} for step in (1, 2)]
+        return {"metrics": {"test_iid": scores, "test_ood": scores}, "training": {"best_step": 2, "history": history}}
 
     text = tables(
         STUDY, {"genbert-character": [record(n) for n in (900, 100, 400)], "genbert-digit-aware": [record(200)]}
     )
     assert "| Without | 161 | 10,749 | 1.00 | 1.00 | 400 (100 to 900) | 400 (100 to 900) | 3 |" in text
+    assert "| 200 (50.00 to 450) | 0.0% (0.0% to 0.0%) |" in text  # The switches' row, at the best step.
     assert "| With | 109 | 4,945 | 0.46 | 0.50 | 200 (150 to 250) | 200 (150 to 250) | 1 |" in text

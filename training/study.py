@@ -54,6 +54,7 @@ class Study(BaseModel):
     arms: dict[str, Arm]
     tables: dict[str, list[TableRow]] = {}  # Of MAE in and out of distribution.
     figure: dict[str, str] = {}
+    switches: dict[str, str] = {}  # Arms by label, for a table of validation scores.
     comparisons: dict[str, Comparison] = {}
 
 

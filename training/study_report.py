@@ -55,10 +55,9 @@ def write_report(study: Study, arms: ByArm, folder: Path) -> list[Path]:
 
 def tables(study: Study, arms: ByArm) -> str:
     if study.comparisons:
-        parts = [_COMPARISONS_INTRODUCTION]
-        parts += [f"## {title}\n\n{_any_metrics(table, arms)}" for title, table in study.comparisons.items()]
-        return "\n\n".join(parts) + "\n"
+        return "\n\n".join([_COMPARISONS_INTRODUCTION, *comparison_tables(study, arms)]) + "\n"
     parts = [_INTRODUCTION, *paper_tables(study, arms)]
+    parts += [f"## Switches\n\n{switch_table(study, arms)}"] if study.switches else []
     splits = list(next(iter(arms.values()))[0]["metrics"]) if arms else []
     for metric, title in _SHORT_TITLES.items():
         body = [
@@ -76,6 +75,37 @@ def paper_tables(study: Study, arms: ByArm) -> list[str]:
         f"## {title}\n\n{markdown_table([header, *(_comparison(row, rows[0], arms) for row in rows)])}"
         for title, rows in study.tables.items()
     ]
+
+
+def switch_table(study: Study, arms: ByArm, others: ByArm | None = None) -> str:
+    """Validation scores at the chosen checkpoint, which is what the switches were judged by, and then the OOD test.
+
+    `others` holds records by label, for switches that are no longer offered.
+    """
+
+    def validation(record: Record, metric: str) -> float:
+        training = record["training"]
+        [entry] = [each for each in training["history"] if each["step"] == training["best_step"]]
+        return float(entry[f"validation_{metric}"])
+
+    def shown(metric: str, values: Sequence[float]) -> str:
+        middle, low, high = (format_value(metric, pick(values)) for pick in (median, min, max))
+        return f"{middle} ({low} to {high})" if len(values) > 1 else middle
+
+    metrics = "exact_match", "median_relative_error", "mae"
+    rows = [["", *(_SHORT_TITLES[metric] for metric in metrics), "OOD off by half"]]
+    for label, records in {**{label: arms.get(arm) for label, arm in study.switches.items()}, **(others or {})}.items():
+        if records:
+            scores = [shown(metric, [validation(record, metric) for record in records]) for metric in metrics]
+            bias = shown("off_by_half", [record["metrics"]["test_ood"]["off_by_half"] for record in records])
+            rows.append([label, *scores, bias])
+        else:
+            rows.append([label, *["not run"] * (len(metrics) + 1)])
+    return markdown_table(rows)
+
+
+def comparison_tables(study: Study, arms: ByArm) -> list[str]:
+    return [f"## {title}\n\n{_any_metrics(table, arms)}" for title, table in study.comparisons.items()]
 
 
 def _any_metrics(table: Comparison, arms: ByArm) -> str:

@@ -14,8 +14,8 @@ budgets:
     data_config: dev-only
     shorten_by: relevance
     max_input_tokens: 192
-    max_steps: 400
-    eval_steps: 200
+    max_steps: 300
+    eval_steps: 150
     validation_rows: 200
     learning_rate: 5.0e-4
     dropout: 0

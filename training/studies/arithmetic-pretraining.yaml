@@ -11,7 +11,7 @@ arms:
   infotabs-hypothesis-only: {recipe: infotabs, question_only: true, settings: {pretraining: null}}
   infotabs-plain: {recipe: infotabs, settings: {pretraining: null, number_format: subword, max_steps: 800}}
   infotabs-pretrained: {recipe: infotabs}
-  drop-plain: {recipe: drop-pretrained, settings: {pretraining: null, number_format: subword, max_steps: 600}}
+  drop-plain: {recipe: drop-pretrained, settings: {pretraining: null, number_format: subword, max_steps: 500}}
   drop-pretrained: {recipe: drop-pretrained}
   drop-from-infotabs: {recipe: drop-pretrained, settings: {pretraining.data: infotabs}}
   scigen-plain: {recipe: scigen, settings: {pretraining: null, number_format: subword, max_steps: 105, eval_steps: 35}}

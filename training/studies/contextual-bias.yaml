@@ -18,6 +18,23 @@ arms:
   genbert-regression: {recipe: genbert, settings: {digit_places: false, decoder: regression}}
   genbert-log-value: {recipe: genbert, settings: {digit_places: false, decoder: log_value}}
   numnet-log-value: {recipe: numnet, settings: {digit_places: false, number_format: subword, decoder: log_value}}
+  # Not in the paper: each switch of genbert-places on its own.
+  switch-places-decoder: {recipe: genbert, settings: {digit_places: true, decoder: places}}
+  switch-no-curriculum: {recipe: genbert, settings: {digit_places: true, curriculum: 0}}
+  switch-fresh-examples: {recipe: genbert, settings: {digit_places: true, fresh_examples: true}}
+  switch-seven-passes: {recipe: genbert, settings: {digit_places: true, decoder: places, train_rows: 13856}}
+  switch-rescale: {recipe: genbert, settings: {digit_places: true, rescale: true}}
+  switch-rescale-character: {recipe: genbert, settings: {digit_places: false, rescale: true}}
+
+switches:
+  Digit-aware positions, three seeds: genbert-digit-aware
+  The same, without its curriculum: switch-no-curriculum
+  With fresh examples: switch-fresh-examples
+  With rescaling: switch-rescale
+  With the places decoder: switch-places-decoder
+  The same, in seven passes over fewer rows: switch-seven-passes
+  Characters alone, three seeds: genbert-character
+  The same, with rescaling: switch-rescale-character
 
 # The paper's own MAE on its IID and OOD test sets. The first row of each table is its baseline.
 tables:
