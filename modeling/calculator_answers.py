@@ -13,14 +13,15 @@ from .problem_numbers import Operand
 from .programs import MISSING, SPAN, Program, build
 
 _MOST_DECIMALS = 60
-_LEAST_PLAUSIBILITY = 0.05  # So that a surprising result can overturn a close call, but not a sure one.
+_LEAST_PLAUSIBILITY = 0.1  # So that a surprising result never loses to a program under a tenth as likely.
 _SURE = 1e-6
+_MOST_NAMED_ROWS = 4
 
 LOW_CONFIDENCE = "The model is not sure which calculation is meant."
 MISSING_OPERAND = "A number that is needed seems to be missing."
 DIVISION_BY_ZERO = "The calculation divides by zero."
 NO_EXACT_VALUE = "The power in the calculation has no exact value of a usable size."
-ROWS_OMITTED = "The table is too long to be read whole, and the calculation may need the other rows."
+ROWS_OMITTED = "The table is too long for the model, and the calculation may need more of its rows."
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,19 @@ def judge(candidates: Candidates, decimals: int | None) -> Verdict:
     answer = replace(answer, is_shortened=candidates.omitted > 0)
     if best is None:
         return Verdict(answer, 0.0, objection or LOW_CONFIDENCE)
-    if candidates.omitted and len({each.row for each in answer.operands} - {None}) > 2:
+    if _covers_part_of_a_table(answer, candidates):
         objection = objection or ROWS_OMITTED
     return Verdict(answer, weights[best] / (sum(weights.values()) + rest), objection)
+
+
+def _covers_part_of_a_table(answer: Answer, candidates: Candidates) -> bool:
+    """Whether it looks like a total or an extreme of a column, and yet leaves out rows."""
+    cells = [each for each in answer.operands if each.row is not None]
+    rows = {each.row for each in cells}
+    if candidates.omitted:
+        return len(rows) > 2 or bool(cells and (answer.expression or "").startswith(("min", "max")))
+    column = {each.row for each in candidates.operands if cells and each.column == cells[0].column}
+    return _MOST_NAMED_ROWS < len(rows) < len(column) - 1  # The last may be a total.
 
 
 def _calculate(expression: Expression, candidates: Candidates, decimals: int | None) -> tuple[Any, Answer, float]:
@@ -143,7 +154,7 @@ def _unit(expression: Expression, operands: Sequence[Operand]) -> str | None:
     if name == "/":
         return None if second or by_hundred else first
     if name == "*" and by_hundred:  # A ratio becomes a percentage, but dollars would become cents.
-        return "%" if getattr(arguments[0], "operation", None) == "/" else None
+        return "%" if first is None and getattr(arguments[0], "operation", None) == "/" else None
     if name == "**" or (name == "*" and first and second):
         return None
     return first or second if None in (first, second) or first == second else None

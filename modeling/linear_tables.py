@@ -1,5 +1,6 @@
 """Tables as one line of text, in the notation of Petrak et al.: `<R> <C> Model <C> F1 <R> ... <CAP> Results`."""
 
+import csv
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -47,7 +48,7 @@ def parse_table(text: str) -> Table | None:
     return Table(rows, caption.strip())
 
 
-def parse_markdown_table(text: str) -> Table | None:
+def _parse_markdown(text: str) -> Table | None:
     """A text that holds one table drawn with bars. The rest of it is the caption."""
     lines = [line.strip() for line in text.splitlines()]
     rules = [line for line in lines if "|" in line and "-" in line and not line.strip("|:- ")]
@@ -57,6 +58,27 @@ def parse_markdown_table(text: str) -> Table | None:
     return Table(
         [[cell.strip(" *") for cell in row] for row in rows], " ".join(line for line in lines if "|" not in line)
     )
+
+
+def _parse_delimited(text: str) -> Table | None:
+    """Pasted CSV or TSV: lines of equally many cells, none of which ends like a sentence."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    if len(lines) < 2 or any(line.rstrip().endswith((".", "?", "!", ":")) for line in lines):
+        return None
+    # A comma in the first line is no delimiter if it only groups digits, or is followed by a space as in prose.
+    for delimiter in ["\t", ";", *[","] * bool(re.search(r"(?<!\d),(?! )", lines[0]))]:
+        try:
+            rows = list(csv.reader(lines, delimiter=delimiter, strict=True))
+        except csv.Error:
+            continue
+        if len(rows[0]) > 1 and len({*map(len, rows)}) == 1:
+            return Table(rows)
+    return None
+
+
+def find_table(text: str) -> Table | None:
+    """The table that a text is, in any notation, or None for prose."""
+    return parse_table(text) or _parse_markdown(text) or _parse_delimited(text)
 
 
 def split_masked(source: str) -> tuple[str, str | None]:

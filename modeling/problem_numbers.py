@@ -4,24 +4,36 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import NamedTuple
+from fractions import Fraction
+from typing import Literal, NamedTuple
 
 from .errors import NumeracyError
-from .linear_tables import Table, parse_markdown_table, parse_table
+from .linear_tables import Table, find_table
+from .number_literals import to_decimal
 from .number_parser import Number, find_numbers
 from .sentences import sentence_spans
+from .table_headers import YEAR, has_label_column, header_rows
 from .token_numbers import LARGEST_EXPONENT
 
 _MOST_DIGITS = 60
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 _BEFORE_YEAR = re.compile(
-    r"(?i)\b(?:(?P<surely>in|since|until|during|year|fiscal|q[1-4]"
+    r"(?i)\b(?:(?P<surely>in|fy|since|until|during|year|fiscal|q[1-4]"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]*ber|uary|ruary|ch|il|e|y|ust)?\.?(?: \d\d?)?,?)"
-    r"|from|to|between|and|of|by|for|than|over|with|vs\.?|versus) \Z"
+    r"|from|to|between|and|of|by|for|than|over|with|vs\.?|versus) ?\Z"
 )
 # `by 2000 grams`, but not `by 2000 was`.
 _COUNTS_SOMETHING = re.compile(r" (?!(?:was|is|has|as|its|his|this|versus|vs)\b)(?:[a-z]+s|people|feet|k[gm]|m[gl]?)\b")
 _DOZEN = re.compile(r"(?i)[ -]?dozen\b")
+_PARTS = {"third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
+_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "seven": 7, "nine": 9}
+# The general parser wants `of` after such a fraction. `Three quarters.` may be coins, and `a third game` is none.
+_SPOKEN_FRACTION = re.compile(
+    rf"(?i)\b({'|'.join(_COUNTS)}) ({'|'.join(_PARTS)})s?"
+    r"(?= (?:is|are|was|were|as|has|have|had|the|more|less|off|cups?)\b|(?<!quarter)(?<!quarters)[,.?])"
+)
+_DIVISION = re.compile(r"(\d+)/(\d+)")
+_SCALE = re.compile(r"(?i) ?(thousand|million|billion|trillion)\b")
 _IN_BRACKETS = re.compile(r"([$€£]?) ?\(\s*(.+?)\s*\) ?(%?)")
 
 
@@ -41,12 +53,17 @@ class Operand:
     """In a table, whose header is row 0."""
     column: int | None = None
 
+    @property
+    def is_fraction(self) -> bool:
+        """Whether it is written as a part of a whole, like `3/4` or `two-thirds`."""
+        return 0 < self.value < 1 and not re.search(r"[.,^]|\d[eE]|point", self.text)
+
 
 class Mention(NamedTuple):
     start: int  # In its line.
     end: int
     operand: Operand
-    is_year: bool = False
+    year: Literal["no", "maybe", "surely"] = "no"
     is_usable: bool = True  # A number in a heading only names something.
 
 
@@ -62,13 +79,21 @@ class Problem(NamedTuple):
     question: list[Line]
 
     @property
+    def years(self) -> list[Decimal]:
+        """In order. The `2000` of `from 2000` is one only if another is near it."""
+        mentions = [each for line in self.context + self.question for each in line.mentions if each.year != "no"]
+        values = {each.operand.value for each in mentions}
+        sure = {each.operand.value for each in mentions if each.year == "surely"}
+        return sorted(sure | {value for value in values if any(0 < abs(value - other) <= 30 for other in values)})
+
+    @property
     def operands(self) -> list[Operand]:
         return [each.operand for line in self.context + self.question for each in line.mentions if each.is_usable]
 
 
 def read_problem(question: str, context: str | Table, locale: str) -> Problem:
-    """Where one text holds the whole problem, its last sentence is taken for the question."""
-    table = context if isinstance(context, Table) else parse_table(context) or parse_markdown_table(context)
+    """Where one text holds the whole problem, its last question, or else its last sentence, is what is asked."""
+    table = context if isinstance(context, Table) else find_table(context)
     if table is None:
         told = _prose(str(context), "context", locale)
     else:
@@ -76,7 +101,9 @@ def read_problem(question: str, context: str | Table, locale: str) -> Problem:
     asked = _prose(question, "question", locale)
     if told and asked:
         return Problem(told, asked)
-    return Problem((told + asked)[:-1], (told + asked)[-1:])
+    lines = told + asked
+    last = max((index for index, line in enumerate(lines) if "?" in line.text), default=len(lines) - 1)
+    return Problem([line for index, line in enumerate(lines) if index != last], lines[last : last + 1])
 
 
 def _prose(text: str, source: str, locale: str) -> list[Line]:
@@ -85,14 +112,20 @@ def _prose(text: str, source: str, locale: str) -> list[Line]:
         sentence, mentions = text[start:end], []
         for number in _numbers(sentence, locale):
             operand = Operand(number.value, number.text, number.unit, source, start + number.start, start + number.end)
-            mentions.append(Mention(number.start, number.end, operand, _is_year(number, sentence)))
+            mentions.append(Mention(number.start, number.end, operand, _as_year(number, sentence)))
         lines.append(Line(sentence, mentions))
     return lines
 
 
 def _numbers(text: str, locale: str) -> Iterator[Number]:
     """`Half` and `dozen` stay words, like `twice`, for which the calculator has constants."""
-    for number in find_numbers(text, locale=locale):
+    fractions = [
+        Number(*found.span(), found[0], to_decimal(Fraction(_COUNTS[found[1].lower()], _PARTS[found[2].lower()])))
+        for found in _SPOKEN_FRACTION.finditer(text)
+    ]
+    rest = re.sub(r"\bFY(?=\d{4}\b)", "  ", _SPOKEN_FRACTION.sub(lambda found: " " * len(found[0]), text))
+    numbers = sorted([*fractions, *find_numbers(rest, locale=locale)], key=lambda number: number.start)
+    for number, following in zip(numbers, [*numbers[1:], None], strict=False):
         if abs(number.value.adjusted()) > LARGEST_EXPONENT or len(number.value.as_tuple().digits) > _MOST_DIGITS:
             raise NumeracyError(
                 f"The number {number.text[:20]!r} is too long to calculate with. "
@@ -101,63 +134,87 @@ def _numbers(text: str, locale: str) -> Iterator[Number]:
         if dozen := _DOZEN.search(number.text):
             counts = find_numbers(number.text[: dozen.start()], locale=locale)
             yield from (replace(each, start=each.start + number.start, end=each.end + number.start) for each in counts)
+        elif number.value >= 1 and (sides := _DIVISION.fullmatch(number.text)):  # `144/12` is a sum to be done.
+            for side in (1, 2):
+                start, end = (number.start + place for place in sides.span(side))
+                yield Number(start, end, sides[side], Decimal(sides[side]))
         elif number.text.lower() != "half":
-            yield number
+            yield _in_scale_of(following, number, text, locale)
 
 
-def _is_year(number: Number, text: str) -> bool:
-    cue = _YEAR.fullmatch(number.text) and _BEFORE_YEAR.search(text, max(number.start - 16, 0), number.start)
-    return bool(cue and (cue["surely"] or not _COUNTS_SOMETHING.match(text, number.end)))
+def _in_scale_of(following: Number | None, number: Number, text: str, locale: str) -> Number:
+    """The 2 of `2 to 3 million` is two million."""
+    scale = following and _SCALE.search(following.text)
+    if not (following and scale) or any(map(str.isalpha, number.text)):
+        return number
+    joint = text[number.end : following.start].strip()
+    is_range = joint in ("to", "-", "–", "or") or (joint == "and" and text[: number.start].endswith("etween "))
+    written = find_numbers(following.text[: scale.start()], locale=locale)
+    if is_range and written and written[0].value / 10 < number.value < written[0].value * 10:
+        return replace(number, value=number.value * (following.value // written[0].value))
+    return number
+
+
+def _as_year(number: Number, text: str) -> Literal["no", "maybe", "surely"]:
+    if not _YEAR.fullmatch(number.text):
+        return "no"
+    cue = _BEFORE_YEAR.search(text, max(number.start - 16, 0), number.start)
+    if cue and cue["surely"]:
+        return "surely"
+    return "maybe" if number.start == 0 or (cue and not _COUNTS_SOMETHING.match(text, number.end)) else "no"
 
 
 def _cell(text: str, row: int, column: int, locale: str) -> list[Operand]:
-    found = [
-        Operand(each.value, each.text, each.unit, "table", each.start, each.end, row, column)
-        for each in _numbers(text, locale)
-    ]
+    try:
+        numbers = list(_numbers(text, locale))
+    except NumeracyError:  # A code such as `12e45` is no reason to refuse the other cells.
+        return []
+    found = [Operand(each.value, each.text, each.unit, "table", each.start, each.end, row, column) for each in numbers]
     # An accountant's negative.
     if len(found) == 1 and (bracketed := _IN_BRACKETS.fullmatch(text)) and bracketed[2] == found[0].text:
         unit = found[0].unit or bracketed[1] or bracketed[3] or None
-        return [Operand(-found[0].value.copy_abs(), text, unit, "table", 0, len(text), row, column)]
+        return [Operand(found[0].value.copy_abs().copy_negate(), text, unit, "table", 0, len(text), row, column)]
     return found
-
-
-def _is_amount(text: str, operands: Sequence[Operand]) -> bool:
-    """Whether a cell holds a quantity, rather than a name or a date."""
-    if len(operands) != 1 or _YEAR.fullmatch(text):
-        return False
-    return not any(map(str.isalpha, text[: operands[0].start])) and any(map(str.isdigit, text))
 
 
 def _rows(rows: Sequence[Sequence[str]], locale: str) -> list[Line]:
     """Each cell comes with its column's heading, since counting columns is hard for a small encoder."""
     texts = [[cell.strip() for cell in row] for row in rows]
-    numbers = [[_cell(text, r, c, locale) for c, text in enumerate(row)] for r, row in enumerate(texts)]
-    amounts = [list(map(_is_amount, *pair)) for pair in zip(texts, numbers, strict=True)]
-    first_values = next((r for r, row in enumerate(amounts) if any(row[1:] or row)), 1)
-    # Below the first row, a header goes on only while it leaves the label column empty, or gives years.
-    body = min(first_values, 1)
-    while body < first_values and (not texts[body][0] or any(map(_YEAR.search, texts[body][1:]))):
-        body += 1
+    body = header_rows(texts)
+    has_labels = has_label_column(texts[body:])
 
-    def piece(row: int, column: int, *, is_usable: bool) -> Line:
+    def piece(row: int, column: int, *, is_usable: bool, holds_years: bool) -> Line:
         text = texts[row][column] if column < len(texts[row]) else ""
-        mentions = [
-            Mention(each.start, each.end, each, bool(_YEAR.fullmatch(each.text)) and not is_usable, is_usable)
-            for each in (numbers[row][column] if text else [])
-        ]
-        return Line(text, mentions)
+        return Line(
+            text,
+            [
+                Mention(
+                    each.start,
+                    each.end,
+                    each,
+                    "surely" if holds_years and YEAR.fullmatch(each.text) else "no",
+                    is_usable,
+                )
+                for each in _cell(text, row, column, locale)
+            ],
+        )
 
+    headings = [
+        [piece(row, column, is_usable=False, holds_years=True) for row in range(body)]
+        for column in range(max(map(len, texts), default=0))
+    ]
     lines = []
     for row in range(body, len(texts)):
         pieces: list[Line] = []
-        for column, text in enumerate(texts[row]):
-            is_label = column == 0 and len(texts[row]) > 1 and not amounts[row][0]
-            if text:
-                headings = [piece(above, column, is_usable=False) for above in range(body)]
-                # A label's heading is told once, with the first row.
-                pieces += headings if not is_label or row == body else []
-                pieces += [piece(row, column, is_usable=not is_label), Line(":" if is_label else ",", [])]
+        for column in (column for column, text in enumerate(texts[row]) if text):
+            is_label = column == 0 and has_labels
+            holds_years = is_label or any(re.search(r"(?i)\byear\b", each.text) for each in headings[column])
+            # A label's heading is told once, with the first row.
+            pieces += headings[column] if not is_label or row == body else []
+            pieces += [
+                piece(row, column, is_usable=not is_label, holds_years=holds_years),
+                Line(":" if is_label else ",", []),
+            ]
         if pieces:
             lines.append(joined([*pieces[:-1], Line(".", [])]))
     return lines

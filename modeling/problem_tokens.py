@@ -14,7 +14,7 @@ from .sentences import content_words, overlaps
 # Words that the encoder already knows as numbers. Which one stands for a number says nothing about its size.
 _NUMBER = "7"
 _REPEATED = ("12", "14", "15", "16", "18", "19")  # For a value that the question repeats from the context.
-_YEARS = tuple(str(year) for year in range(2001, 2019))  # In order, so that `the previous year` has a meaning.
+_FIRST_YEAR, _LAST_YEAR = 2001, 2020  # Years keep only their order, so that `the previous year` has a meaning.
 _SPECIAL_TOKENS = 3
 
 
@@ -70,10 +70,11 @@ def tokenize_problem(tokenizer: Any, problem: Problem, limit: int) -> ProblemTok
 
 def _placeholders(problem: Problem) -> dict[Decimal, str]:
     told, asked = ([mention for line in lines for mention in line.mentions] for lines in problem)
-    years = sorted({each.operand.value for each in told + asked if each.is_year})
+    years = problem.years
     known = {each.operand.value for each in told} - {*years}
     repeated = dict.fromkeys(each.operand.value for each in asked if each.operand.value in known)
-    ranks = {year: _YEARS[rank % len(_YEARS)] for rank, year in enumerate(years)}
+    first = min(_FIRST_YEAR, _LAST_YEAR + 1 - len(years))
+    ranks = {year: str(first + rank) for rank, year in enumerate(years)}
     return ranks | dict(zip(repeated, _REPEATED, strict=False))
 
 
@@ -83,12 +84,9 @@ def _words_for(mention: Mention, placeholders: dict[Decimal, str]) -> tuple[list
     if operand.text.lower() == "one":  # Mostly a pronoun, or the `one` of a rate.
         return ["one"], 0
     word = placeholders.get(operand.value, _NUMBER)
-    if operand.unit in ("%", "¢"):
-        return [word, "%" if operand.unit == "%" else "cents"], 0
-    if operand.unit:
-        return ["$", word], 1
-    is_fraction = 0 < operand.value < 1 and not any(mark in operand.text for mark in ".,e^")
-    return [word, "/", word] if is_fraction else [word], 0
+    before = ["-"] * (operand.value < 0) + ["$"] * (operand.unit not in (None, "%", "¢"))
+    after = {"%": ["%"], "¢": ["cents"]}.get(operand.unit or "", ["/", word] * operand.is_fraction)
+    return [*before, word, *after], len(before)
 
 
 def _tokenize(backend: Any, line: Line, placeholders: dict[Decimal, str]) -> _LineTokens:

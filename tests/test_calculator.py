@@ -89,13 +89,13 @@ def test_it_abstains_with_a_reason(run):
 
 
 def test_equal_values_count_together_and_a_surprising_sign_counts_less():
-    operands = read_problem("3 and $5", "", "en").operands
+    operands = read_problem("$3 and $5", "", "en").operands
 
     def best(programs, expects_negative):
         verdict = answers.judge(answers.Candidates(programs, ("", 0), [expects_negative, 0.5], operands, 0), None)
         return verdict.answer.text, verdict.answer.unit, round(verdict.belief, 2)
 
-    assert best([((0, 1, "+"), 0.4), ((0, 1, "*"), 0.3), ((1, 0, "*"), 0.3)], 0.5) == ("15", "$", 0.6)
+    assert best([((0, 1, "*"), 0.4), ((0, 1, "+"), 0.3), ((1, 0, "+"), 0.3)], 0.5) == ("8", "$", 0.6)
     assert best([((0, 1, "-"), 0.6), ((1, 0, "-"), 0.4)], 0.5)[0] == "-2"
     assert best([((0, 1, "-"), 0.6), ((1, 0, "-"), 0.4)], 0.01)[0] == "2"
     assert best([((0, 1, "percent_rise"), 1.0)], 0.5)[:2] == ("66.67", "%")
@@ -111,6 +111,50 @@ def test_table_operands_are_cells_and_headings_are_not_operands():
         (2, None, None),
     ]
     assert exact_text(problem.context[1]) == "Shop 1 : 2023 $1,200 , 2024 (30) ."
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("Month,Rent\nJan,1900\nFeb,1950\nMar,2100", [1900, 1950, 2100]),
+        ("Rent,1800\nFood,300", [1800, 300]),
+        ("Size\t12 oz\t16 oz\nTea\t3\t4", [3, 4]),
+        ("Code;2023 actual\n12e45;7\nb;8", [7, 8]),
+        ("It rose from 2 to 3 million, with 5 and 6 million more.", [2_000_000, 3_000_000, 5, 6_000_000]),
+        ("A quarter are red, two fifths are blue, and a third game cost three quarters.", ["0.25", "0.4", 3]),
+        ("What is 144/12 of 3/4?", [144, 12, "0.75"]),
+        ("We sold 1,200\nand then 3,400", [1200, 3400]),
+    ],
+)
+def test_everyday_numbers_are_operands(text, values):
+    assert [each.value for each in read_problem("", text, "en").operands] == list(map(Decimal, values))
+
+
+@pytest.mark.parametrize(
+    ("text", "years"),
+    [
+        ("Rent went from 1800 to 2000. What is 15% of 2000?", []),
+        ("From 2019 to 2021 it rose by 2020 grams, and in FY1980 too.", [1980, 2019, 2021]),
+        ("Region,Year,Sales\nN,2020,1950\nN,2021,6", [2020, 2021]),
+    ],
+)
+def test_years_are_told_from_amounts(text, years):
+    assert read_problem("", text, "en").years == years
+
+
+def test_the_question_need_not_come_last():
+    assert [line.text for line in read_problem("How much is left? Mrs. Lee had $5.", "", "en").question] == [
+        "How much is left?"
+    ]
+
+
+def test_a_total_of_part_of_a_long_column_is_withheld():
+    operands = read_problem("Total?", "Day,Sales\n" + "a,5\n" * 30, "en").operands
+    program = (0, *(action for slot in range(1, 12) for action in (slot, "+")))
+    assert (
+        answers.judge(answers.Candidates([(program, 1)], ("", 0), [0, 0], operands, 0), None).objection
+        == answers.ROWS_OMITTED
+    )
 
 
 def exact_text(line):
@@ -163,9 +207,10 @@ def test_a_file_is_answered_in_order_and_a_bad_row_loses_no_other(run, cli, tmp_
         else ["Question,Passage,answer", *(",".join(row.values()) for row in rows)]
     )
     lines.insert(-1, "{not, json, or, three cells")
+    lines.insert(-1, '"Big" box,,')
     (tmp_path / f"q.{suffix}").write_text("\n".join(lines))
     status, out, err = cli("ask", "--file", f"q.{suffix}", "--model", run[0], "--json")
-    assert [json.loads(line)["answer"] for line in out.splitlines()] == ["494", None, "468", None, "37"]
+    assert [json.loads(line)["answer"] for line in out.splitlines()] == ["494", None, "468", None, None, "37"]
     assert (status, "Row 2:" in err, "Row 4:" in err) == (1, True, True)
 
 

@@ -148,7 +148,7 @@ def test_a_large_table_does_not_support_whatever_is_said_of_it():
     assert check(f"On B, m3 and m7 differ by {gap}.", table)[0].supported
 
 
-@pytest.mark.parametrize(("source", "cause"), [("", "empty"), ([], "empty"), (7, "is a int"), ([1, 2], "Row 1")])
+@pytest.mark.parametrize(("source", "cause"), [("", "empty"), ([], "empty"), (7, "is a int"), ([1, [2]], "Row 1")])
 def test_a_bad_source_is_refused(source, cause):
     with pytest.raises(NumeracyError, match=cause):
         check("It is 5.", source)

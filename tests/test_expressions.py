@@ -129,6 +129,9 @@ def test_a_program_has_the_value_of_its_expression(tree):
         ("from 64 to 83", "29.69", "(83 - 64) / 64 * 100"),
         ("13 at 17 and 19 at 23", "658", "13 * 17 + 19 * 23"),
         ("11, 23, 47, 59 and 71", "42.2", "(11 + 23 + 47 + 59 + 71) / 5"),
+        ("130 pupils and 40 seats", "4", "ceil(130 / 40)"),
+        ("2 hours 15 minutes", "135", "2 * 60 + 15"),
+        ("71, 93 and 85", "93", "max(71, 93, 85)"),
         ("37 weeks", "259", "37 * 7"),
     ],
 )
@@ -139,5 +142,17 @@ def test_an_answer_alone_is_explained(text, answer, expression):
     assert {rounded(evaluate(parse(each)), len(answer.partition(".")[2])) for each in found} == {Decimal(answer)}
 
 
+@pytest.mark.parametrize(
+    ("text", "expression", "program"),
+    [
+        ("two-thirds of 90", "90 * (2 / 3)", (0, 1, "*")),
+        ("80 and 15%", "(80 + 80 * 15 / 100) / 2", (0, 1, "raised", "*", "2", "/")),
+        ("9 and 8 and 5", "9 * 8 - 5 * 8", (0, 1, "*", 1, 2, "*", "-")),
+    ],
+)
+def test_a_program_points_at_the_text_and_keeps_its_value(text, expression, program):
+    assert programs_for(parse(expression), read_problem(text, "", "en").operands) == [program]
+
+
 def test_a_whole_answer_is_not_a_rounded_one():
-    assert explain(Decimal(17), read_problem("52 and 3", "", "en").operands) == []
+    assert explain(Decimal(172), read_problem("517 and 3", "", "en").operands) == [(0, 1, "/", "floor")]

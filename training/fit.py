@@ -150,7 +150,8 @@ def _order(features: Features, train: Sequence[Example], recipe: Recipe) -> Samp
     # Sorting whole optimizer steps keeps the order the same however a step is divided.
     arguments = [len(row["input_ids"]) for row in features], recipe.step_size, recipe.seed
     if not recipe.curriculum:
-        return SimilarLengthSampler(*arguments)
+        # A mixture's few long rows would each pad a whole batch, unless enough of them are sorted together.
+        return SimilarLengthSampler(*arguments, pool=150) if recipe.mix else SimilarLengthSampler(*arguments)
     easy = [index for index, example in enumerate(train) if example.type in recipe.curriculum_types]
     steps = _steps(recipe, len(train))
     return CurriculumSampler(*arguments, easy, round(recipe.curriculum * steps), steps)

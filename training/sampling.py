@@ -17,8 +17,10 @@ class SimilarLengthSampler(Sampler[int]):
     It also runs from long to short, which here would mean from large numbers to small ones.
     """
 
-    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
-        self._lengths, self._batch_size, self._seed = lengths, batch_size, seed
+    def __init__(
+        self, lengths: Sequence[int], batch_size: int, seed: int, pool: int = _BATCHES_SORTED_TOGETHER
+    ) -> None:
+        self._lengths, self._batch_size, self._seed, self._pool = lengths, batch_size, seed, pool
         self._epoch = 0
 
     def set_epoch(self, epoch: int) -> None:
@@ -34,7 +36,7 @@ class SimilarLengthSampler(Sampler[int]):
         leftover = [indices.pop() for _ in range(len(indices) % self._batch_size)]
         batches = [
             batch
-            for pool in _chunks(indices, self._batch_size * _BATCHES_SORTED_TOGETHER)
+            for pool in _chunks(indices, self._batch_size * self._pool)
             for batch in _chunks(sorted(pool, key=self._lengths.__getitem__), self._batch_size)
         ]
         rng.shuffle(batches)

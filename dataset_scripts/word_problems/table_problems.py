@@ -1,6 +1,7 @@
 """Questions about generated tables. Cells have a measure, an entity and a period, and a table varies one or two."""
 
 import random
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -74,7 +75,7 @@ def _draw_grid(axis: str, needs: list[str], rng: random.Random) -> _Grid:
     other = "entities" if "prices" in needs else rng.choice([each for each in _AXES if each != axis])
     is_single = axis != "measures" and rng.random() < 0.35
     count = 2 if "two" in needs else rng.choice([2, 3, 3, 4] if "short" in needs else [2, 2, 3, 3, 4, 4, 5, 6])
-    count = rng.randint(count, 10) if is_single and needs == ["line"] else count
+    count = rng.randint(count, 14) if is_single and needs == ["line"] else count
     sizes = {axis: count} | ({} if is_single else {other: rng.randint(2, max(2, min(5, _MOST_CELLS // count)))})
 
     measures = (
@@ -144,8 +145,7 @@ def _table(grid: _Grid, rng: random.Random) -> Table:
     def cell(row: str, column: str) -> str:
         place = _moved(_moved(next(iter(grid.values)), down, row), across, column)
         value = rounded(grid.values[place])
-        # Written plainly, a number like 2015 would look like a heading.
-        return "$" * (place[0] in money) + format(value, ",f" if 1500 <= value < 2100 else style)
+        return "$" * (place[0] in money) + format(value, style)
 
     period = "Year" if labels["periods"][0].isdigit() else "Period"
     corner = rng.choice([{"entities": grid.theme["entity"], "periods": period, "measures": ""}[down]] * 3 + [""])
@@ -153,6 +153,27 @@ def _table(grid: _Grid, rng: random.Random) -> Table:
         [corner, *labels[across]],
         *([row, *(cell(row, column) for column in labels[across])] for row in labels[down]),
     ]
+    rows = _reshaped(rows, down, across, rng)
     has_caption = "measures" not in (down, across) and rng.random() < 0.5
     caption = f"{labels['measures'][0]} by {grid.theme['entity']}.".capitalize() if has_caption else ""
     return Table([[text[:1].upper() + text[1:] for text in row] for row in rows], caption)
+
+
+def _reshaped(rows: list[list[str]], down: str, across: str, rng: random.Random) -> list[list[str]]:
+    """Sometimes as real tables come: with a row of totals, a column of no use, or a row for each cell."""
+    (corner, *headings), *body = rows
+    shape = rng.random()
+    if shape < 0.2 and down != "measures":
+        columns = zip(*(row[1:] for row in body), strict=True)
+        totals = [sum(Decimal(cell.lstrip("$").replace(",", "")) for cell in column) for column in columns]
+        return [*rows, [rng.choice(["Total", "Total", "Sum", "All"]), *map(str, totals)]]
+    if shape < 0.3:
+        title, cells = rng.choice(
+            [("Status", ["open", "closed"]), ("Code", ["A7", "B12", "K3"]), ("Note", ["new", "", "checked"])]
+        )
+        at = rng.choice([1, len(rows[0])])
+        return [[*row[:at], rng.choice(cells) if row is not rows[0] else title, *row[at:]] for row in rows]
+    if shape < 0.45 and across == "periods" and len(body) * len(headings) <= 9:
+        long = [[row[0], heading, cell] for row in body for heading, cell in zip(headings, row[1:], strict=True)]
+        return [[corner, "Year" if headings[0].isdigit() else "Period", rng.choice(["Value", "Amount"])], *long]
+    return rows

@@ -13,6 +13,7 @@ from numeracy.modeling.programs import UNANSWERABLE
 
 # The chances that an unneeded fact stays, that an aside is added, and that the last fact moves into the question.
 _SPARE_FACT, _ASIDE, _CONDITION = 0.5, 0.12, 0.2
+_UNPUNCTUATED = 0.06
 _STARTS_CLAUSE = re.compile(r"\{|(?:The|An?|Each|Every|There|It|One|We|You|They|My|Our) ")
 _PLAIN_QUESTION = re.compile(r"(?:How|What) [^.?,]*\?")
 
@@ -59,6 +60,8 @@ def tell(story: Story, question: Question, rng: random.Random, *, withhold: bool
     if unknown is not None:
         answer, expression = UNANSWERABLE, ""
     context, asked = (tidy(cast.fill(text, unknown)) for text in (" ".join(sentences), asked))
+    if rng.random() < _UNPUNCTUATED:
+        context, asked = context.removesuffix("."), asked.rstrip(".?")
     return Told(context, asked, answer, expression)
 
 

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from numeracy.modeling.expressions import Expression, Literal, Node, exact, literals, node
 from numeracy.modeling.problem_numbers import Operand
-from numeracy.modeling.programs import CONSTANTS, LONGEST_PROGRAM, Action, Program
+from numeracy.modeling.programs import ACTIONS, CONSTANTS, LONGEST_PROGRAM, Action, Program
 
 _CONSTANT_NAMES = {Fraction(name): name for name in CONSTANTS}
+_USUAL_CONSTANTS = (1, 2, 7, 12, 60, 100, 1000)  # These may be meant even where the text has the same number.
 _MOST_READINGS = 16
 _FACTORS = ("percent", "raised", "lowered")
 
@@ -26,11 +27,36 @@ class _Term(NamedTuple):
 
 def programs_for(expression: Expression, operands: Sequence[Operand]) -> list[Program]:
     """A program for each way to find the expression's numbers in the text. None if one of them is not there."""
+    expression = _with_fractions(expression, {exact(each.value) for each in operands if each.is_fraction})
     choices = [_sources(literal.value, operands) for literal in literals(expression)]
-    # Where a value occurs several times, the readings that use each of them come first.
-    readings = sorted(islice(product(*choices), _MOST_READINGS**2), key=lambda chosen: -len(set(chosen)))
+
+    def pointers(chosen: Sequence[Expression]) -> list[int]:
+        return [each.slot for source in chosen for each in literals(source) if each.slot is not None]
+
+    # The readings that point most come first, and among them those that use each of several equal numbers.
+    readings = sorted(
+        islice(product(*choices), _MOST_READINGS**2), key=lambda each: (-len(pointers(each)), -len({*pointers(each)}))
+    )
+    # A program of constants alone could only be learned by heart.
+    readings = [each for each in readings if pointers(each)] or readings
     found = (canonical(_filled(expression, iter(chosen)), operands) for chosen in readings[:_MOST_READINGS])
-    return [program for program in dict.fromkeys(found) if len(program) < LONGEST_PROGRAM]
+    return [program for program in dict.fromkeys(found) if is_writable(program)]
+
+
+def is_writable(program: Program) -> bool:
+    return len(program) < LONGEST_PROGRAM and all(isinstance(action, int) or action in ACTIONS for action in program)
+
+
+def _with_fractions(expression: Expression, fractions: set[Fraction]) -> Expression:
+    """`2 / 3` is one number where the text says `two-thirds`."""
+    match expression:
+        case Node("/", (Literal(top, _), Literal(bottom, _))) if (
+            bottom and top.denominator == 1 and top / bottom in fractions
+        ):
+            return Literal(top / bottom)
+        case Node(operation, arguments):
+            return Node(operation, tuple(_with_fractions(argument, fractions) for argument in arguments))
+    return expression
 
 
 def _sources(value: Fraction, operands: Sequence[Operand]) -> list[Expression]:
@@ -42,10 +68,11 @@ def _sources(value: Fraction, operands: Sequence[Operand]) -> list[Expression]:
     constants |= {constant: Literal(constant) for constant in _CONSTANT_NAMES}
     found: list[Expression] = [each for each in numbers if each.value == value]
     found = found or [rate for share, rate in rates if share == value]
-    found += [constants[value]] if value in constants else []
+    found += [constants[value]] if value in constants and (not found or value in _USUAL_CONSTANTS) else []
     found = found or [node("+", 1, rate) for share, rate in rates if 1 + share == value]
     found = found or [node("-", 1, rate) for share, rate in rates if 1 - share == value]
-    return found or [node("negate", each) for each in numbers if each.value == -value]
+    # What is left may be the count in a mean, which needs no action of its own.
+    return found or [node("negate", each) for each in numbers if each.value == -value] or [Literal(value)]
 
 
 def _filled(expression: Expression, chosen: Iterator[Expression]) -> Expression:
@@ -66,7 +93,7 @@ class _Writer:
     def write(self, expression: Expression) -> Program:
         match expression:
             case Literal(value, None):
-                return (_CONSTANT_NAMES[value],)
+                return (_CONSTANT_NAMES.get(value, str(value)),)
             case Literal(_, int(slot)):
                 return (slot,)
             case Node("+" | "-", _):
@@ -109,7 +136,9 @@ class _Writer:
         for index, (_, part) in enumerate(parts):
             added = _flattened(part, "+", "-")
             count = _Term(True, (str(len(added)),))
-            if len(added) > 1 and not any(sign for sign, _ in added) and not terms[index].is_inverse and count in terms:
+            # Not if some of its terms have been merged, or are subtracted.
+            plain_sum = _chained([_Term(False, self.write(each)) for _, each in added], "+", "-")
+            if len(added) > 1 and count in terms and terms[index] == _Term(False, plain_sum):
                 terms[index] = _Term(False, (*terms[index].program, "mean"))
                 terms.remove(count)
                 break

@@ -18,7 +18,7 @@ from numeracy.modeling.expressions import evaluate, exact, parse
 from numeracy.modeling.modeling_calculator import inputs_of, padded
 from numeracy.modeling.number_parser import parse_number
 from numeracy.modeling.problem_tokens import ProblemTokens
-from numeracy.modeling.programs import MISSING, SPAN, UNANSWERABLE, Program, build
+from numeracy.modeling.programs import CONSTANTS, MISSING, SPAN, UNANSWERABLE, Program, build
 from numeracy.modeling.token_numbers import LARGEST_EXPONENT
 from numeracy.training.calculator.canonical import programs_for
 from numeracy.training.calculator.search import explain
@@ -68,6 +68,9 @@ def _features(model: Model, problem: ProblemTokens, example: Example) -> dict[st
     elif programs := _stated(problem, example, value) or explain(value, problem.operands):
         expression = build(programs[0], [exact(operand.value) for operand in problem.operands])
         shown = traits(expression, evaluate(expression))
+    elif example.answer_spans and example.answer in CONSTANTS[:10]:
+        # One of DROP's counts. The calculator can only guess it, and so learns to be unsure of such questions.
+        programs = [(example.answer,)]
     return {name: rows[0] for name, rows in inputs_of([problem]).items() if name != "attention_mask"} | {
         "labels": [model.choices_of(program) for program in programs],
         "answer_spans": spans,

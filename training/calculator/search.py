@@ -11,12 +11,12 @@ from typing import NamedTuple
 from numeracy.modeling import expressions
 from numeracy.modeling.expressions import Expression, Literal, evaluate, exact, node, rounded
 from numeracy.modeling.problem_numbers import Operand
-from numeracy.modeling.programs import BINARY, CONSTANTS, LONGEST_PROGRAM, UNARY, Program
-from numeracy.training.calculator.canonical import canonical
+from numeracy.modeling.programs import BINARY, LONGEST_PROGRAM, UNARY, Program
+from numeracy.training.calculator.canonical import canonical, is_writable
 
 _MOST_PROGRAMS = 24
 _MOST_RESULTS = 60_000  # Of two operations. With more, nearly any answer has a chance explanation.
-_CONSTANTS = (2, 7, 12, 60, 100, 1000)
+_CONSTANTS = (2, 7, 12, 24, 52, 60, 100, 365, 1000)
 _CONSTANT = -1  # Stands in a part's slots, so that it has one constant at most.
 _COMPUTE: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
@@ -46,9 +46,7 @@ def explain(answer: Decimal, operands: Sequence[Operand]) -> list[Program]:
         levels_with_finds += bool(found)
         if levels_with_finds == 2 or len(found) >= _MOST_PROGRAMS:
             break
-    programs = [program for program in found if len(program) < LONGEST_PROGRAM][:_MOST_PROGRAMS]
-    # A count of things in the text, which the calculator can only guess.
-    return programs + [(name,) for name in CONSTANTS[:10] if Fraction(name) == target and not programs]
+    return list(filter(is_writable, found))[:_MOST_PROGRAMS]
 
 
 def _gives(expression: Expression, target: Fraction, decimals: int) -> bool:
@@ -78,9 +76,14 @@ def _levels(operands: Sequence[Operand], target: float, slack: float) -> Iterato
     summaries = list(_summaries(numbers, operands))
     yield chain(ending_in(atoms, atoms), near(summaries))
     pairs = _combined(atoms, atoms) if len(atoms) ** 2 * 4 <= _MOST_RESULTS else []
-    yield chain(ending_in(atoms, constants), ending_in(pairs, atoms))
+    quotients = [
+        pair.expression for pair in pairs if getattr(pair.expression, "operation", "") == "/" and pair.value % 1
+    ]
+    whole = [_part(node(name, each)) for each in quotients[: _MOST_RESULTS // 500] for name in ("ceil", "floor")]
+    yield chain(ending_in(atoms, constants), ending_in(pairs, atoms), near(whole))
     if len(pairs) * len(atoms) * 6 <= _MOST_RESULTS:
-        yield chain(ending_in(pairs, constants), ending_in(pairs, pairs), ending_in(_combined(pairs, atoms), atoms))
+        longer = [*_combined(atoms, constants), *_combined(pairs, atoms)]
+        yield chain(ending_in(pairs, constants), ending_in(pairs, pairs), ending_in(longer, atoms))
 
 
 def _part(expression: Expression) -> _Part:
@@ -89,7 +92,7 @@ def _part(expression: Expression) -> _Part:
 
 
 def _summaries(numbers: Sequence[Literal], operands: Sequence[Operand]) -> Iterator[_Part]:
-    """Percent changes and shares of two numbers, and the total and mean of a row, a column, or a run in the text."""
+    """Percent changes and shares of two numbers, and the total, mean or extreme of a line or a run of them."""
     for old, new in permutations(numbers if len(numbers) ** 2 <= _MOST_RESULTS // 50 else [], 2):
         if old.value:
             yield from (_part(BINARY[name](old, new)) for name in ("percent_rise", "percent_fall"))
@@ -100,11 +103,14 @@ def _summaries(numbers: Sequence[Literal], operands: Sequence[Operand]) -> Itera
     for slot, operand in enumerate(operands):
         for line in [("row", operand.row), ("column", operand.column)] * (operand.row is not None):
             lines_of_table.setdefault(line, []).append(slot)
-    groups += lines_of_table.values()
-    for group in groups:
+    # All the numbers, or all but a count that stands before or after them.
+    lists = [*lines_of_table.values(), range(len(numbers)), range(1, len(numbers)), range(len(numbers) - 1)]
+    for group in [*lists, *groups]:
         if 1 < len(group) < LONGEST_PROGRAM // 2:
             total = expressions.chain("+", [numbers[slot] for slot in group])
             yield from (_part(total), _part(UNARY["mean"](total)))
+            for name in ("min", "max") if group in lists and len(group) > 2 else ():
+                yield _part(expressions.chain(name, [numbers[slot] for slot in group]))
 
 
 def _combined(parts: Sequence[_Part], others: Sequence[_Part]) -> list[_Part]:

@@ -7,7 +7,7 @@ data: word-problems
 validation_mix: {mawps: 200}
 validation_rows: 800
 test_splits: []
-max_input_tokens: 320
+max_input_tokens: 256
 select_by: exact_match
 patience: null
 epochs: 1

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ from numeracy.files.examples import cell_text
 from numeracy.files.tables import as_grid, read_grid
 from numeracy.files.text_files import read_text
 from numeracy.modeling.errors import NumeracyError
-from numeracy.modeling.linear_tables import Table, parse_markdown_table, parse_table
+from numeracy.modeling.linear_tables import Table, find_table
 
 _PROSE_SUFFIXES = ("", ".txt", ".md", ".text")
 
@@ -31,9 +33,11 @@ def read_source(source: Any, decimal_mark: str) -> str | Table:
     if not isinstance(source, str | list | tuple):
         raise NumeracyError(f"The source is a {type(source).__name__}. Pass a text, a list of rows or a DataFrame.")
     if isinstance(source, str):
-        return parse_table(source) or parse_markdown_table(source) or source
+        return find_table(source) or source
     if all(isinstance(row, Mapping) for row in source):
         source = as_grid(source)
+    elif all(isinstance(row, Real | Decimal) for row in source):
+        source = [[value] for value in source]
     rows = []
     for number, row in enumerate(source, start=1):
         if not isinstance(row, list | tuple):

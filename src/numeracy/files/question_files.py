@@ -1,5 +1,6 @@
 """Reads a file of questions row by row, so that a bad row costs no other."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 from numeracy.files.examples import ROLES, cell_text
 from numeracy.files.tables import column_key, read_leniently
 from numeracy.modeling.errors import NumeracyError, suggest
+
+_logger = logging.getLogger(__name__)
 
 _ROLES = ("question", "context", "id")
 
@@ -33,6 +36,8 @@ def read_questions(path: Path, columns: Mapping[str, str], decimal_mark: str) ->
         # A JSON row may lack a key that the others have, but a header holds for all rows.
         if is_first and "json" not in path.suffix.lower():
             _check_header(path, [role for role in ("question", *columns) if role not in found], columns, row.cells)
+        if is_first and "context" not in found and cells.keys() - {*names["question"], *names["id"], "answer"}:
+            _logger.warning("%s has no context column. If another holds it, pass --column context=NAME.", path)
         is_first = False
         try:
             texts = {

@@ -137,11 +137,12 @@ def _delimited_text(path: Path) -> str:
 def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row | NumeracyError]:
     text = _delimited_text(path)
     delimiter, header_index = _find_header(text, expected)
-    records = _records(text, delimiter, path)
-    above = list(islice(records, header_index + 1))
+    above = list(islice(_records(text, delimiter, path), header_index + 1))
     if not above:
         return
     header_line, header = above[-1]
+    # With one column, a comma is part of the cell.
+    records = islice(_records_or_errors(text, delimiter if len(header) > 1 else "\x1f", path), header_index + 1, None)
     if header_index:
         _logger.warning("%s: the header is on line %d, and what stands above it was skipped.", path, header_line)
     named = [column_key(name) for name in header if name.strip()]
@@ -150,7 +151,9 @@ def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row | NumeracyEr
 
     width = max(index for index, name in enumerate(header, start=1) if name.strip())
     for line, cells in records:
-        if any(cell.strip() for cell in cells[width:]):
+        if isinstance(cells, NumeracyError):
+            yield cells
+        elif any(cell.strip() for cell in cells[width:]):
             yield NumeracyError(
                 f"{path}, line {line} has more cells than the header's {width} names. "
                 f"Put quotes around text that contains {delimiter!r}, or name every column."
@@ -163,18 +166,32 @@ def _read_delimited(path: Path, expected: set[str]) -> Iterator[Row | NumeracyEr
 
 def _records(text: str, delimiter: str, path: Path | None = None) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, each with the line that it starts on."""
-    # Strict, or one unclosed quote would silently swallow the rest of the file.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise NumeracyError(
-            f"{path}, line {line} has a stray quotation mark. Put the cell in quotes, and double those inside it."
-        ) from error
+    for line, cells in _records_or_errors(text, delimiter, path):
+        if isinstance(cells, NumeracyError):
+            raise cells
+        yield line, cells
+
+
+def _records_or_errors(text: str, delimiter: str, path: Path | None) -> Iterator[tuple[int, list[str] | NumeracyError]]:
+    """After a line with a stray quote, it goes on with the next."""
+    source, line = io.StringIO(text, newline=""), 1
+    while True:
+        # Strict, or one unclosed quote would silently swallow the rest of the file.
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
+        first, start = line, source.tell()
+        try:
+            for cells in reader:
+                if any(cell.strip() for cell in cells):
+                    yield line, cells
+                line, start = first + reader.line_num, source.tell()
+        except csv.Error:
+            advice = "Put the cell in quotes, and double those inside it."
+            yield line, NumeracyError(f"{path}, line {line} has a stray quotation mark. {advice}")
+            source.seek(start)
+            source.readline()
+            line += 1
+        else:
+            return
 
 
 def _find_header(text: str, expected: set[str]) -> tuple[str, int]:

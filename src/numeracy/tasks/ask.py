@@ -14,7 +14,7 @@ from numeracy.evaluation.predict import best_device, predict, trained_decoding
 from numeracy.files.bundled import locate_model
 from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint
 from numeracy.files.contexts import read_source
-from numeracy.files.examples import Example
+from numeracy.files.examples import Example, cell_text
 from numeracy.modeling.calculator_answers import Answer, check_options
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.linear_tables import Table
@@ -110,6 +110,8 @@ class Asker:
         if not isinstance(question, str) or not question.strip():
             raise NumeracyError("The question is empty, or is not a text. Write one.")
         source = read_source("" if context is None else context, separators_for(self.locale).decimal)
+        for text in (question, source) if isinstance(source, str) else (question,):
+            cell_text(text, "The text", "")  # Refuses what no tokenizer can take.
         if is_calculator(self.model):
             return self.model.read(self.tokenizer, question, source, self.locale)
         example = Example("1", question, source.text() if isinstance(source, Table) else source, "")
