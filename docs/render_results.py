@@ -91,6 +91,18 @@ def _miner() -> list[list[str]]:
     ]
 
 
+def _mining() -> list[list[str]]:
+    record = _record("benchmarks/mining")
+    return [
+        ["", record["hardware"]["processor"] + ", one core"],
+        [
+            "Pair search on tables of 200 numbers, against nested loops",
+            f"{record['search']['speedup']:.0f} times as fast",
+        ],
+        *([f"Peak memory for {each['articles']:,} articles", f"{each['peak_mb']} MB"] for each in record["memory"]),
+    ]
+
+
 def _study_arms(name: str = "contextual-bias") -> ByArm:
     runs = list(runs_of(load_study(name), {}))
     return by_arm(runs, finished_records(runs, ROOT / "results" / name, "cpu"))
@@ -143,6 +155,7 @@ _TABLES = {
     "paper-budget": _paper_budget,
     "checker": _checker,
     "miner": _miner,
+    "mining": _mining,
     "headline": _headline,
     "quickstart": _quickstart,
     "drop": _drop,
