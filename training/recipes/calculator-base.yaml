@@ -18,12 +18,12 @@ warmup: 0.03
 budgets:
   cpu:
     model: sentence-transformers/all-MiniLM-L12-v2
-    data_rows: 180000
-    mix: {mawps: 14000, contextual-bias-qa: 12000, drop: 1144}
-    learning_rate: 2.0e-4
+    data_rows: 150000
+    mix: {mawps: 12000, contextual-bias-qa: 10000, drop: 1144}
+    learning_rate: 1.5e-4
     hold: 0.3
     dropout: 0
-    eval_steps: 500
+    eval_steps: 600
   paper:
     # Neither paper has this model. These settings are an unrun guess for a GPU.
     model: google-bert/bert-base-uncased
