@@ -17,7 +17,7 @@ quickstart: install
 	$(BIN)/numeracy train quickstart --out runs/quickstart
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -30,3 +30,4 @@ wheel-check: install
 
 docs: install
 	$(BIN)/python docs/render_results.py
+	$(BIN)/python docs/render_cards.py

@@ -16,8 +16,10 @@ from numeracy.dataset_scripts import drop, infotabs, scigen, wikibio
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
 from numeracy.dataset_scripts.catalog import build_dataset
 from numeracy.dataset_scripts.inference.mining import OPERATIONS, mine
+from numeracy.dataset_scripts.origins import origin_of
 from numeracy.dataset_scripts.sources import WHOLE_FILE, built_data, open_data
 from numeracy.files.examples import Example
+from numeracy.model_cards.licences import BUILT_IN
 from numeracy.modeling.errors import NumeracyError, suggest
 
 NAME = "inferable-numbers"
@@ -49,7 +51,9 @@ def build(
 
     names = {split: "train" if split == WHOLE_FILE else split for split in data.splits}
     splits = {name: partial(rows, split, name) for split, name in names.items()}
-    return BuiltDataset(NAME, {DEFAULT_CONFIG: splits}, {"source": source, "locale": locale, "counts": counts})
+    licence = (origin_of(path) if path and source == OWN_PAIRS else BUILT_IN[source]).licence
+    details = {"source": source, "license": licence, "locale": locale, "counts": counts}
+    return BuiltDataset(NAME, {DEFAULT_CONFIG: splits}, details)
 
 
 def mine_all(

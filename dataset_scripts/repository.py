@@ -48,35 +48,37 @@ def write_repository(dataset: BuiltDataset, out: Path) -> Record:
     """Write the repository in one step, and return its manifest."""
     check_destination(out, dataset.name)
     with replacing_folder(out) as draft:
-        configs: list[dict[str, Any]] = []
-        row_counts: dict[str, dict[str, int]] = {}
-        for config, splits in dataset.configs.items():
-            (draft / config).mkdir()
-            counts = {
-                split: _write_split(rows(), draft / config / f"{split}.parquet") for split, rows in splits.items()
+        return write_files(dataset, draft)
+
+
+def write_files(dataset: BuiltDataset, draft: Path) -> Record:
+    configs: list[dict[str, Any]] = []
+    row_counts: dict[str, dict[str, int]] = {}
+    for config, splits in dataset.configs.items():
+        (draft / config).mkdir()
+        counts = {split: _write_split(rows(), draft / config / f"{split}.parquet") for split, rows in splits.items()}
+        # load_dataset refuses a repository with an empty split.
+        row_counts[config] = {split: count for split, count in counts.items() if count}
+        if not row_counts[config]:
+            raise NumeracyError(f"{dataset.name} came out with no rows, so nothing was written. Check its source.")
+        if empty := [split for split, count in counts.items() if not count]:
+            _logger.warning("Left out %s, which came out with no rows.", " and ".join(empty))
+        paths = {split: f"{config}/{split}.parquet" for split in row_counts[config]}
+        content = hashlib.sha256("".join(_checksums(draft / config).values()).encode()).hexdigest()[:16]
+        configs.append(
+            {
+                "config_name": config,
+                "default": not configs,
+                # datasets keys its cache on this block and not on the files. Without the hash,
+                # a rebuilt folder would serve the old rows.
+                "description": f"Content hash {content}",
+                "data_files": [{"split": split, "path": path} for split, path in paths.items()],
             }
-            # load_dataset refuses a repository with an empty split.
-            row_counts[config] = {split: count for split, count in counts.items() if count}
-            if not row_counts[config]:
-                raise NumeracyError(f"{dataset.name} came out with no rows, so nothing was written. Check its source.")
-            if empty := [split for split, count in counts.items() if not count]:
-                _logger.warning("Left out %s, which came out with no rows.", " and ".join(empty))
-            paths = {split: f"{config}/{split}.parquet" for split in row_counts[config]}
-            content = hashlib.sha256("".join(_checksums(draft / config).values()).encode()).hexdigest()[:16]
-            configs.append(
-                {
-                    "config_name": config,
-                    "default": not configs,
-                    # datasets keys its cache on this block and not on the files. Without the hash,
-                    # a rebuilt folder would serve the old rows.
-                    "description": f"Content hash {content}",
-                    "data_files": [{"split": split, "path": path} for split, path in paths.items()],
-                }
-            )
-        card = dataset_card(dataset.name, configs, row_counts, dataset.details)
-        (draft / "README.md").write_text(card, encoding="utf-8")
-        manifest = {"name": dataset.name, **dataset.details, "rows": row_counts, "files": _checksums(draft)}
-        return write_record(draft / MANIFEST, manifest)
+        )
+    card = dataset_card(dataset.name, configs, row_counts, dataset.details)
+    (draft / "README.md").write_text(card, encoding="utf-8")
+    manifest = {"name": dataset.name, **dataset.details, "rows": row_counts, "files": _checksums(draft)}
+    return write_record(draft / MANIFEST, manifest)
 
 
 def _write_split(rows: Iterable[dict[str, Any]], path: Path) -> int:

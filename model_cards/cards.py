@@ -3,27 +3,48 @@
 import re
 from typing import Any
 
-from huggingface_hub import DatasetCardData, ModelCardData
+from huggingface_hub import DatasetCard, DatasetCardData, EvalResult, ModelCard, ModelCardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from numeracy.files.bundled import bundled_names
 from numeracy.files.records import Record
-from numeracy.model_cards.score_tables import score_rows
+from numeracy.model_cards import licences
+from numeracy.model_cards.score_tables import (
+    CALCULATOR_METRICS,
+    CALCULATOR_TESTS,
+    METRIC_TITLES,
+    calculator_rows,
+    score_rows,
+)
 
-_DATASET_METADATA: dict[str, dict[str, Any]] = {
-    "contextual-bias-qa": {"pretty_name": "Contextual-bias QA (reconstruction)", "license": "apache-2.0"},
-    "genbert-numeric": {"pretty_name": "GenBERT-style numeric data", "license": "apache-2.0"},
-    "genbert-textual": {"pretty_name": "GenBERT-style textual data", "license": "apache-2.0"},
-    "word-problems": {"pretty_name": "Generated word problems", "license": "apache-2.0"},
-    "mawps": {"pretty_name": "MAWPS", "license": "mit"},
-    "svamp": {"pretty_name": "SVAMP", "license": "mit"},
-    "gsm8k": {"pretty_name": "GSM8K, test set", "license": "mit"},
-    "tatqa": {"pretty_name": "TAT-QA, arithmetic questions of the dev set", "license": "cc-by-4.0"},
-    "drop": {"pretty_name": "DROP", "license": "cc-by-sa-4.0"},
-    "infotabs": {"pretty_name": "InfoTabs", "license": "apache-2.0", "task_categories": ["text-classification"]},
-    "scigen": {"pretty_name": "SciGen", "license": "cc-by-nc-sa-4.0", "task_categories": ["table-to-text"]},
-    "wikibio": {"pretty_name": "WikiBio", "license": "cc-by-sa-3.0", "task_categories": ["table-to-text"]},
-    "released-pairs": {"pretty_name": "Source and target pairs", "task_categories": ["text-generation"]},
-    "inferable-numbers": {"pretty_name": "Inferable Number Prediction", "task_categories": ["fill-mask"]},
+ORGANISATION = "numeracy"
+# Stands in a card's snippet until the model is published.
+OWN_FOLDER = '"."  # This folder, or its id on the Hub.'
+
+_TAGS = ["numeracy", "custom_code"]
+_DATASETS = {
+    "contextual-bias-qa": ("Contextual-bias QA (reconstruction)", "question-answering"),
+    "genbert-numeric": ("GenBERT-style numeric data", "question-answering"),
+    "genbert-textual": ("GenBERT-style textual data", "question-answering"),
+    "word-problems": ("Generated word problems", "question-answering"),
+    "mawps": ("MAWPS", "question-answering"),
+    "svamp": ("SVAMP", "question-answering"),
+    "gsm8k": ("GSM8K, test set", "question-answering"),
+    "tatqa": ("TAT-QA, arithmetic questions of the dev set", "question-answering"),
+    "drop": ("DROP", "question-answering"),
+    "infotabs": ("InfoTabs", "text-classification"),
+    "scigen": ("SciGen", "table-to-text"),
+    "wikibio": ("WikiBio", "table-to-text"),
+    "released-pairs": ("Source and target pairs", "text-generation"),
+    "inferable-numbers": ("Inferable Number Prediction", "fill-mask"),
+    "converted": (None, None),
+}
+_CREDITS = {
+    "drop": "Dua, Wang, Dasigi, Stanovsky, Singh and Gardner (2019)",
+    "mawps": "Koncel-Kedziorski, Roy, Amini, Kushman and Hajishirzi (2016), as prepared by Patel et al. (2021)",
+    "infotabs": "Gupta, Mehta, Nokhiz and Srikumar (2020)",
+    "scigen": "Moosavi, Rücklé, Roth and Gurevych (2021)",
+    "wikibio": "Lebret, Grangier and Auli (2016)",
 }
 
 
@@ -52,19 +73,81 @@ def _render(template: str, **values: Any) -> str:
 def dataset_card(
     name: str, configs: list[dict[str, Any]], row_counts: dict[str, dict[str, int]], details: dict[str, Any]
 ) -> str:
-    # What is mined from a dataset keeps that dataset's licence.
-    inherited = _DATASET_METADATA.get(details.get("source", ""), {})
-    described: dict[str, Any] = {"task_categories": ["question-answering"]} | inherited | _DATASET_METADATA[name]
-    metadata = DatasetCardData(language="en", tags=["numeracy"], configs=configs, **described)
+    title, task = _DATASETS[name]
+    metadata = DatasetCardData(
+        language="en" if task else None,
+        license=licences.dataset_licence(name, details),
+        task_categories=[task] if task else None,
+        pretty_name=title,
+        tags=["numeracy"],
+        configs=configs,
+    )
     sizes = [[config, split, f"{rows:,}"] for config, splits in row_counts.items() for split, rows in splits.items()]
-    return _render(f"{name}.md", metadata=metadata.to_yaml(), sizes=[["Config", "Split", "Rows"], *sizes], **details)
+    text = _render(f"{name}.md", metadata=metadata.to_yaml(), sizes=[["Config", "Split", "Rows"], *sizes], **details)
+    return str(DatasetCard(text))
 
 
-def model_card(record: Record, name: str) -> str:
+def model_card(record: Record, name: str, *, organisation: str = ORGANISATION, tests: Record | None = None) -> str:
+    """`tests` is the calculator's benchmark, which then stands in for the run's own scores."""
+    base, data = record["recipe"]["model"], licences.training_data(record)
+    bundled = f"{organisation}/{base}" if base in bundled_names() else None
     metadata = ModelCardData(
         library_name="transformers",
-        base_model=record["recipe"]["model"] if record["model"]["base_is_on_hub"] else None,
-        tags=["numeracy", "custom_code"],
+        license=licences.model_licence(record),
+        base_model=base if record["model"]["base_is_on_hub"] else bundled,
+        datasets=[hub_id for source in data if (hub_id := _hub_id(source, organisation))] or None,
+        tags=_TAGS,
+        model_name=name,
+        eval_results=_eval_results(record, organisation, tests) or None,
     )
-    scores = score_rows(record["metrics"], record["metrics_before"], intervals=True)
-    return _render("model.md", metadata=metadata.to_yaml(), name=name, scores=scores, **{"pretraining": None} | record)
+    if tests:
+        scores = calculator_rows(tests["metrics"])
+    else:
+        scores = score_rows(record["metrics"], record["metrics_before"], intervals=True)
+    values = {"pretraining": None} | record | {"name": name, "scores": scores, "is_benchmarked": bool(tests)}
+    values |= {
+        "metadata": metadata.to_yaml(),
+        "location": OWN_FOLDER,
+        "credits": _CREDITS,
+        "licences": [["Trained on", "Licence"], *([source.name, source.licence] for source in data)],
+        "base_licence": licences.base_licence(record),
+        "noncommercial": [source.name for source in licences.model_terms(record)],
+    }
+    return str(ModelCard(_render("model.md", **values)))
+
+
+def unrecorded_model_card(name: str, model: Record) -> str:
+    """For a checkpoint that was trained outside `numeracy train`."""
+    metadata = ModelCardData(library_name="transformers", license=licences.UNKNOWN, tags=_TAGS).to_yaml()
+    values = {"model": model, "data": {"has_questions": True}, "location": OWN_FOLDER}
+    return str(ModelCard(_render("unrecorded-model.md", metadata=metadata, name=name, **values)))
+
+
+def _hub_id(source: licences.Source, organisation: str) -> str | None:
+    return f"{organisation}/{source.name}" if source.name == "contextual-bias-qa" else source.hub_id
+
+
+def _eval_results(record: Record, organisation: str, tests: Record | None) -> list[EvalResult]:
+    recipe, results = record["recipe"], []
+    for key, scores in (tests or record)["metrics"].items():
+        source, metrics = licences.training_data(record)[0], list(METRIC_TITLES)
+        config, split = (key, "test") if key in recipe["test_configs"] else (recipe["data_config"], key)
+        if tests:
+            _, name, config, split = CALCULATOR_TESTS[key]
+            source, metrics = licences.BUILT_IN[name], list(CALCULATOR_METRICS)
+        as_id = re.sub(r"[^A-Za-z0-9]+", "-", source.name).strip("-") or "data"
+        results += [
+            EvalResult(
+                task_type="question-answering" if record["data"]["has_questions"] else "text-generation",
+                dataset_type=_hub_id(source, organisation) or as_id,
+                dataset_name=source.name,
+                dataset_config=config,
+                dataset_split=split,
+                metric_type=metric,
+                metric_name=METRIC_TITLES[metric],
+                metric_value=float(f"{scores[metric]:.4g}"),
+            )
+            for metric in metrics
+            if scores.get(metric) is not None
+        ]
+    return results

@@ -26,6 +26,20 @@ METRIC_TITLES = {
     "faithfulness": "Numbers supported",
     "numbers_per_text": "Numbers in each text",
 }
+CALCULATOR_METRICS = ("exact_match", "answered", "answered_exact_match")
+# Each with its title, dataset, config and split.
+CALCULATOR_TESTS = {
+    "test_iid": ("Contextual bias, in distribution", "contextual-bias-qa", None, "test_iid"),
+    "test_ood": ("Contextual bias, out of distribution", "contextual-bias-qa", None, "test_ood"),
+    "magnitude": ("Contextual bias, larger numbers", "contextual-bias-qa", "magnitude", "test"),
+    "precision": ("Contextual bias, more decimals", "contextual-bias-qa", "precision", "test"),
+    "wording": ("Contextual bias, new wording", "contextual-bias-qa", "wording", "test"),
+    "mawps": ("MAWPS, held out", "mawps", None, "test"),
+    "svamp": ("SVAMP", "svamp", None, "test"),
+    "gsm8k": ("GSM8K", "gsm8k", None, "test"),
+    "tatqa": ("TAT-QA dev, arithmetic", "tatqa", None, "test"),
+    "drop": ("DROP dev, numeric", "drop", None, "validation"),
+}
 
 
 def format_value(metric: str, value: float | None) -> str:
@@ -55,3 +69,15 @@ def score_rows(
         if any(scores.get(metric) is not None for scores in columns.values()):
             rows.append([title, *(format_score(scores, metric, interval=intervals) for scores in columns.values())])
     return rows
+
+
+def calculator_rows(tests: Mapping[str, Scores]) -> list[list[str]]:
+    """A header, and a row for each of the calculator's test sets."""
+    return [["Test set", "Rows", *(METRIC_TITLES[metric] for metric in CALCULATOR_METRICS)]] + [
+        [
+            CALCULATOR_TESTS[key][0],
+            f"{scores['rows']:,}",
+            *(format_score(scores, metric, interval=metric != "answered") for metric in CALCULATOR_METRICS),
+        ]
+        for key, scores in tests.items()
+    ]

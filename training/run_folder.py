@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from numeracy.files.atomic import write_json
-from numeracy.files.records import Record, read_record, write_record
+from numeracy.files.records import RUN_RECORD, Record, read_record, write_record
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.recipe import first_difference
 
@@ -20,7 +20,7 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.record = path / "results.json"
+        self.record = path / RUN_RECORD
         self.checkpoints = path / "checkpoints"
         self.base = self.checkpoints / "base"
         self.first_stage = self.checkpoints / "pretraining"

@@ -152,7 +152,9 @@ def _plot(arms: ByArm) -> bytes:
             axes.bar(
                 [place + index * width for place in range(len(heights))], list(heights.values()), width, label=label
             )
-        axes.set_xticks([place + 0.4 - width / 2 for place in range(len(heights))], list(heights), fontsize=8)
+        axes.set_xticks(
+            [place + 0.4 - width / 2 for place in range(len(heights))], list(heights), fontsize=8, rotation=20
+        )
         axes.set_title(f"{title} test set")
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("MAE, median of seeds")

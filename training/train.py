@@ -33,6 +33,7 @@ from numeracy.training.recipe import Recipe, describe, first_stage, load_recipe
 from numeracy.training.run_data import RunData, load_run_data
 from numeracy.training.run_folder import RunFolder
 from numeracy.training.small_backbone import SMALL_BACKBONES
+from numeracy.training.sources import sources_of
 from numeracy.training.starting_model import starting_model
 
 _logger = logging.getLogger(__name__)
@@ -94,6 +95,7 @@ def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
             "seed": settings.seed,
             "model": _describe_model(model, settings),
             "data": data_description,
+            "sources": sources_of(start),
             "fingerprints": local_inputs,
             "pretraining": pretraining,
             "metrics_before": None,

@@ -23,7 +23,7 @@ def print_error(message: str) -> None:
 
 
 def print_json(content: Any) -> None:
-    print(json.dumps(content, allow_nan=False))
+    print(json.dumps(content, allow_nan=False), flush=True)
 
 
 def print_table(rows: list[list[str]], title: str | None = None, align: Literal["left", "right"] = "right") -> None:

@@ -37,10 +37,16 @@ def explain_loading_errors(kind: str, name: str) -> Iterator[None]:
         raise NumeracyError(_explain(kind, name, error)) from error
 
 
-def _explain(kind: str, name: str, error: Exception) -> str:
-    causes: list[BaseException] = [error]
+def causes_of(error: BaseException) -> list[BaseException]:
+    """The error, and all that led to it."""
+    causes = [error]
     while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
         causes.append(cause)
+    return causes
+
+
+def _explain(kind: str, name: str, error: Exception) -> str:
+    causes = causes_of(error)
     statuses = {cause.response.status_code for cause in causes if isinstance(cause, HfHubHTTPError)}
     if is_hub_id(name):
         if statuses & {401, 403, 404} or type(error).__name__ == "DatasetNotFoundError":

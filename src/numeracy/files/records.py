@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from numeracy.files.text_files import read_text
 from numeracy.modeling.errors import NumeracyError, check_format_version
 
 FORMAT_VERSION = 1
+RUN_RECORD = "results.json"
+# The project's own records, from which its cards and its demo are made.
+PUBLISHED = Path(str(resources.files("numeracy") / "results"))
 Record = dict[str, Any]
 
 
@@ -31,6 +35,12 @@ def read_record(path: Path) -> Record:
         raise NumeracyError(f"{path} was not written by numeracy. Move it, or choose another folder.")
     check_format_version(record["format_version"], FORMAT_VERSION, str(path))
     return record
+
+
+def record_in(folder: Path) -> Record | None:
+    """The record of the run that made a model folder. Another tool's `results.json` is none."""
+    path = folder / RUN_RECORD
+    return read_record(path) if path.is_file() and b'"recipe_name"' in path.read_bytes() else None
 
 
 def library_versions() -> dict[str, str]:

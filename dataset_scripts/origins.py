@@ -1,0 +1,33 @@
+"""Whose data a name or a path holds, and under which licence."""
+
+import os
+from pathlib import Path
+
+from numeracy.dataset_scripts.repository import MANIFEST
+from numeracy.files.archives import ARCHIVE_ENDINGS
+from numeracy.files.hub_access import is_hub_id, shareable_name
+from numeracy.files.records import read_record
+from numeracy.model_cards.licences import BUILT_IN, Source, dataset_licence, declared_licence
+
+
+def origin_of(data: str | os.PathLike[str]) -> Source:
+    """For what `open_data` takes. A built dataset is known under any folder name, and by any one of its files."""
+    name = os.fspath(data)
+    path = Path(name).resolve()
+    if not path.exists():
+        if name in BUILT_IN or not is_hub_id(name):
+            return BUILT_IN.get(name, Source(path.name))
+        return Source(name, declared_licence(name, "dataset"), name)
+    for folder in (path, *path.parents[:2]):
+        if (folder / MANIFEST).is_file():
+            manifest = read_record(folder / MANIFEST)
+            if folder == path or path.relative_to(folder).as_posix() in manifest["files"]:
+                return BUILT_IN.get(manifest["name"], Source(path.name, dataset_licence(manifest["name"], manifest)))
+    released = released_licence(path) if any(path.glob("*.source")) or path.name.endswith(ARCHIVE_ENDINGS) else None
+    return Source(shareable_name(name), released or declared_licence(name))
+
+
+def released_licence(path: Path) -> str | None:
+    """A publisher's archive, and the pairs that Petrak et al. released, say only by their path whose they are."""
+    told = "/".join(path.resolve().parts[-3:]).casefold()
+    return next((BUILT_IN[name].licence for name in ("scigen", "wikibio", "drop", "infotabs") if name in told), None)

@@ -1,0 +1,1 @@
+"""The demo: a Gradio app with a module for each tab."""

@@ -1,0 +1,80 @@
+"""Ask: an answer with its expression, its operands and its confidence."""
+
+from collections import defaultdict
+
+import gradio as gr
+
+from numeracy.modeling.linear_tables import Table
+from numeracy.space import controls
+from numeracy.space.inputs import checked_source, checked_text
+from numeracy.space.markup import Mark, marked_cells, pieces, render
+from numeracy.space.models import CALCULATOR, Models, Pair
+from numeracy.tasks.ask import ask
+
+EXAMPLES = {
+    "A new price": (
+        "Tom bought a jacket for 172.53 dollars. "
+        "Now the price of the jacket has changed to 112% of the previous price.",
+        "How much is the jacket now?",
+    ),
+    "Change from a bill": (
+        "Maya buys 3 notebooks at $2.40 each and a pen for $1.75. She pays with a $20 bill.",
+        "How much change does she get?",
+    ),
+    "A table": (
+        "Region,2023,2024\nNorth,1250,1475\nSouth,980,931\nWest,1610,1702",
+        "By what percentage did North grow from 2023 to 2024?",
+    ),
+    "A missing number": (
+        "A baker made 48 rolls in the morning and sold some of them.",
+        "How many rolls are left?",
+    ),
+}
+
+
+def answered(pair: Pair, passage: str | None, file: str | None, question: str | None, locale: str) -> str:
+    source, question = checked_source(passage, file, locale), checked_text(question, "question")
+    answer = ask(question, source, model=pair, locale=locale)
+    marks: dict[str, list[Mark]] = defaultdict(list)
+    in_cells: dict[tuple[int, int], list[Mark]] = defaultdict(list)
+    for operand in answer.operands:
+        mark = Mark(operand.start, operand.end, "operand")
+        if operand.row is None or operand.column is None:
+            marks[operand.source].append(mark)
+        else:
+            in_cells[operand.row, operand.column].append(mark)
+    is_table = isinstance(source, Table)
+    text = source.caption if isinstance(source, Table) else source
+    return render(
+        "answer",
+        answer=answer,
+        text=pieces(text, marks["caption" if is_table else "context"]) if text else None,
+        cells=marked_cells(source, in_cells) if isinstance(source, Table) else None,
+        question=pieces(question, marks["question"]),
+    )
+
+
+def add(models: Models) -> None:
+    labels = [models.own, CALCULATOR] if models.own else [CALCULATOR]
+
+    def show(passage: str | None, file: str | None, question: str | None, locale: str, model: str) -> str:
+        return answered(models.by_label[model], passage, file, question, locale)
+
+    gr.Markdown("A small model chooses the calculation, and it is then done exactly. Try an example:")
+    examples = gr.Column()
+    with gr.Row():
+        with gr.Column():
+            passage = gr.Textbox(label="Passage, or a pasted table", lines=4, max_lines=10)
+            question = gr.Textbox(label="Question", max_lines=4)
+            button = gr.Button("Answer", variant="primary")
+        with gr.Column():
+            result = gr.HTML(render("hint", hint="Choose an example, or ask your own."), elem_id="ask-result")
+    with gr.Row():
+        file, locale = controls.table_upload(), controls.locale_choice()
+        model = gr.Radio(labels, value=labels[0], label="Model", visible=len(labels) > 1)
+    inputs = [passage, file, question, locale, model]
+    with examples:
+        filled = {label: (text, None, asked, "en", labels[0]) for label, (text, asked) in EXAMPLES.items()}
+        controls.add_examples(filled, show, inputs, result)
+    file.upload(lambda: "", None, passage, api_visibility="private")
+    controls.connect([button.click, question.submit], show, inputs, result, "ask")

@@ -1,0 +1,68 @@
+"""The controls that several tabs have, and how a tab's function is wired to them."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, wraps
+from typing import Any
+
+import gradio as gr
+
+from numeracy.modeling.errors import NumeracyError
+from numeracy.space.inputs import LOCALES
+from numeracy.space.markup import render
+
+_logger = logging.getLogger(__name__)
+
+# One request at a time over all tabs: they share models, tokenizers and matplotlib, and none is safe in threads.
+_IN_TURN: dict[str, Any] = {"concurrency_limit": 1, "concurrency_id": "all"}
+
+
+def friendly(show: Callable[..., str]) -> Callable[..., str]:
+    """A message in place of the result. Gradio's own would be read as HTML."""
+
+    @wraps(show)
+    def shown(*values: Any) -> str:
+        try:
+            return show(*values)
+        except NumeracyError as error:
+            return render("message", message=str(error))
+        except Exception:
+            _logger.exception("The demo failed on a request.")
+            return render("message", message="Something went wrong with this input. Try another.")
+
+    return shown
+
+
+def connect(
+    triggers: Sequence[Any], show: Callable[..., str], inputs: Sequence[Any], result: gr.HTML, name: str
+) -> None:
+    options = {"api_name": name, "trigger_mode": "always_last", "show_progress": "minimal"} | _IN_TURN
+    gr.on(list(triggers), friendly(show), list(inputs), result, **options)
+
+
+def add_examples(
+    examples: Mapping[str, Sequence[Any]], show: Callable[..., str], inputs: Sequence[Any], result: gr.HTML
+) -> None:
+    """A button for each, which fills the inputs in and shows the result."""
+
+    def filled(values: Sequence[Any]) -> list[Any]:
+        return [*values, friendly(show)(*values)]
+
+    with gr.Row(elem_classes="examples"):
+        for label, values in examples.items():
+            gr.Button(label, size="sm", scale=0, min_width=0).click(
+                partial(filled, values),
+                None,
+                [*inputs, result],
+                api_visibility="private",
+                show_progress="hidden",
+                **_IN_TURN,
+            )
+
+
+def table_upload() -> gr.File:
+    return gr.File(label="Or upload a table, as CSV, TSV or JSON", height=130, elem_classes="upload")
+
+
+def locale_choice() -> gr.Radio:
+    return gr.Radio(list(LOCALES), value="en", label="Numbers are written as")

@@ -1,0 +1,1 @@
+"""Stages repositories, checks them, and uploads them to the Hub."""

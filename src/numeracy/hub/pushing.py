@@ -1,0 +1,104 @@
+"""Uploads staged repositories, each in one commit."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from huggingface_hub import CommitOperationAdd, HfApi, constants, get_token
+from huggingface_hub.errors import HfHubHTTPError
+
+from numeracy._version import __version__
+from numeracy.files.hub_access import causes_of
+from numeracy.hub.staging import Staged
+from numeracy.modeling.errors import NumeracyError
+
+_logger = logging.getLogger(__name__)
+
+_NAMED_IN_WARNING = 5
+
+
+def check_access() -> None:
+    if constants.HF_HUB_OFFLINE:
+        raise NumeracyError("HF_HUB_OFFLINE is set, so nothing can be uploaded. Unset it.")
+    if not get_token():
+        raise NumeracyError("Uploading needs a token with write access. Run `hf auth login`, or set HF_TOKEN.")
+
+
+def push(repositories: Sequence[Staged], *, private: bool) -> dict[str, str]:
+    """Each repository's address. Files that the Hub already has are not sent again, and make no commit."""
+    api, addresses = HfApi(library_name="numeracy", library_version=__version__), dict[str, str]()
+    for staged in repositories:  # All of them first, so that a refusal comes before any upload.
+        with _explained(staged, addresses):
+            _check_existing(api, staged, private)
+    for staged in repositories:
+        _logger.info("Uploading %s.", staged.repo_id)
+        with _explained(staged, addresses):
+            sdk = "gradio" if staged.kind == "space" else None
+            address = api.create_repo(
+                staged.repo_id, repo_type=staged.kind, private=private or None, space_sdk=sdk, exist_ok=True
+            )
+            api.create_commit(
+                staged.repo_id,
+                [CommitOperationAdd(name, file) for name, file in staged.files.items()],
+                repo_type=staged.kind,
+                commit_message=f"Publish with numeracy {__version__}",
+            )
+        addresses[staged.repo_id] = str(address)
+    return addresses
+
+
+def _check_existing(api: HfApi, staged: Staged, private: bool) -> None:
+    try:
+        existing: Any = api.repo_info(staged.repo_id, repo_type=staged.kind)
+    except HfHubHTTPError as error:
+        if error.response.status_code in (401, 404):  # What the Hub says of a repository that is not there.
+            return
+        raise
+    # Creating a repository that exists leaves its visibility as it is.
+    if private and existing.private is False:
+        raise NumeracyError(
+            f"{staged.repo_id} already exists and is public, so nothing was uploaded. "
+            "Make it private in its settings, or choose another name."
+        )
+    if others := sorted({each.rfilename for each in existing.siblings or []} - {*staged.files, ".gitattributes"}):
+        named = ", ".join(others[:_NAMED_IN_WARNING]) + ", ..." * (len(others) > _NAMED_IN_WARNING)
+        _logger.warning("%s has files on the Hub that are not staged, and they stay there: %s", staged.repo_id, named)
+
+
+@contextmanager
+def _explained(staged: Staged, done: dict[str, str]) -> Iterator[None]:
+    try:
+        yield
+    except NumeracyError:
+        raise
+    except Exception as error:  # The client raises several unrelated types, and wraps some in others.
+        progress = f"Already uploaded: {', '.join(done)}." if done else "Nothing else was uploaded."
+        cause = _cause(error, staged.repo_id.partition("/")[0])
+        raise NumeracyError(
+            f"Cannot upload {staged.repo_id}. {cause} {progress} Running this again is safe."
+        ) from error
+
+
+def _cause(error: Exception, owner: str) -> str:
+    causes = causes_of(error)
+    refusal = next((cause for cause in causes if isinstance(cause, HfHubHTTPError)), None)
+    if refusal is None:
+        if any(_is_network_fault(cause) for cause in causes):
+            return "The connection to the Hub failed. Check the network."
+        return " ".join(str(error).split()).rstrip(".") + "."
+    status, said = refusal.response.status_code, (refusal.server_message or "").strip().rstrip(".")
+    if status == 401:
+        return "The Hub does not accept the token. Run `hf auth login`, or set HF_TOKEN to a valid one."
+    if status == 429:
+        return "The Hub's rate limit is reached. Wait a few minutes."
+    if status >= 500:
+        return f"The Hub has a fault of its own ({status}). Wait a few minutes."
+    advice = f" Check that the token may write to {owner}." if status in (403, 404) else ""
+    return f"The Hub refused it ({status}){f': {said}' if said else ''}.{advice}"
+
+
+def _is_network_fault(error: BaseException) -> bool:
+    # By name, since the client's HTTP library is its own affair.
+    is_transport = any(kind.__name__ == "TransportError" for kind in type(error).__mro__)
+    return is_transport or isinstance(error, ConnectionError | TimeoutError)

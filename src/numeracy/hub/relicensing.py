@@ -1,0 +1,27 @@
+"""Sets the licence on a card that is about to be published."""
+
+from huggingface_hub import RepoCard
+
+from numeracy.model_cards.licences import UNKNOWN, Source, check_licence
+from numeracy.modeling.errors import NumeracyError
+
+
+def read_card(text: str) -> RepoCard:
+    try:
+        return RepoCard(text)
+    except Exception as error:  # YAML has errors of its own, beside ValueError.
+        cause = " ".join(str(error).split())
+        raise NumeracyError(f"The metadata at the top of README.md is broken: {cause}. Correct it.") from error
+
+
+def licensed(text: str, chosen: str | None, default: str, terms: list[Source], what: str) -> str:
+    """The card with the chosen licence, or else its own, or else the default. `terms` must allow it."""
+    card = read_card(text)
+    own = card.data.get("license")
+    licence = chosen or (default if own in (None, UNKNOWN) else own)
+    for each in licence if isinstance(licence, list) else [licence]:
+        check_licence(each, terms, what)
+    if licence == own:
+        return text
+    card.data["license"] = licence
+    return str(card)

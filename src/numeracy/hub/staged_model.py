@@ -1,0 +1,88 @@
+"""Stages a model: whole weights, today's code, its card and its record, and nothing else of its folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+from numeracy.files.bundled import FOLDER as BUNDLED
+from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, quiet_transformers, read_config
+from numeracy.files.hub_access import explain_loading_errors
+from numeracy.files.records import PUBLISHED, RUN_RECORD, read_record, record_in
+from numeracy.files.text_files import parse_json, read_text
+from numeracy.hub.privacy import remove_paths
+from numeracy.hub.relicensing import licensed
+from numeracy.hub.staging import Staged, staging
+from numeracy.hub.stock_probe import probe_model
+from numeracy.model_cards import licences
+from numeracy.model_cards.cards import OWN_FOLDER, model_card, unrecorded_model_card
+from numeracy.modeling.architectures import BY_MODEL_TYPE
+from numeracy.modeling.errors import NumeracyError
+
+ADAPTER_CONFIG = "adapter_config.json"
+
+
+def bundled_card(name: str, repo_id: str) -> str:
+    tests = read_record(PUBLISHED / "benchmarks/calculator.json") if name == "calculator" else None
+    record = read_record(BUNDLED / name / RUN_RECORD)
+    card = model_card(record, name, organisation=repo_id.partition("/")[0], tests=tests)
+    return card.replace(OWN_FOLDER, json.dumps(repo_id))
+
+
+def stage_model(source: Path, repo_id: str, folder: Path, licence: str | None = None) -> Staged:
+    whole = _base_of(source) or source
+    if (model_type := read_config(whole)["model_type"]) not in BY_MODEL_TYPE:
+        raise NumeracyError(
+            f"{whole} is a stock {model_type} model, which needs nothing of numeracy. Upload it with `hf upload`."
+        )
+    model, tokenizer = load_checkpoint(whole) if whole == source else _merged(source, whole)
+    card = _card(source, whole, repo_id, model, licence)
+    expected = probe_model(model, tokenizer)
+    with staging(folder, source) as draft:
+        with quiet_transformers():
+            model.save_pretrained(draft)
+            tokenizer.save_pretrained(draft)
+        for settings in draft.glob("*config.json"):
+            remove_paths(settings)
+        if record_in(source):
+            shutil.copyfile(source / RUN_RECORD, draft / RUN_RECORD)
+        (draft / "README.md").write_text(card, encoding="utf-8")
+    return Staged(repo_id, "model", folder, expected)
+
+
+def _base_of(source: Path) -> Path | None:
+    if not (source / ADAPTER_CONFIG).is_file():
+        return None
+    base = parse_json(read_text(source / ADAPTER_CONFIG), str(source / ADAPTER_CONFIG)).get("base_model_name_or_path")
+    if not base or not Path(base, "config.json").is_file():
+        raise NumeracyError(
+            f"{source} holds an adapter whose base is no folder here. Merge it with merge_and_unload(), and save that."
+        )
+    return Path(base)
+
+
+def _merged(adapter: Path, base: Path) -> tuple[Model, Tokenizer]:
+    from peft import PeftModel  # Takes a second, and whole models do not need it.
+
+    if not (adapter / "adapter_model.safetensors").is_file():
+        raise NumeracyError(f"{adapter} has no safetensors weights. Save the adapter again with save_pretrained.")
+    model, tokenizer = load_checkpoint(base)
+    with explain_loading_errors("adapter", str(adapter)):
+        return PeftModel.from_pretrained(model, adapter).merge_and_unload().eval(), tokenizer
+
+
+def _card(source: Path, whole: Path, repo_id: str, model: Model, licence: str | None) -> str:
+    """A card that the folder has is kept, since its owner may have edited it. PEFT's empty form is not."""
+    name, record = repo_id.partition("/")[2], record_in(whole)
+    if source.parent == BUNDLED:
+        text = bundled_card(source.name, repo_id)
+    elif source == whole and (source / "README.md").is_file():
+        text = read_text(source / "README.md")
+    elif source == whole and record:
+        text = model_card(record, name)
+    else:
+        reads_pairs = BY_MODEL_TYPE[model.config.model_type].is_reader
+        text = unrecorded_model_card(name, {"model_type": model.config.model_type, "reads_pairs": reads_pairs})
+    declared = licences.Source(whole.resolve().name, licences.declared_licence(str(whole.resolve())))
+    terms = licences.model_terms(record) if record else [declared] * licences.is_noncommercial(declared.licence)
+    default = licences.model_licence(record) if record else declared.licence
+    return licensed(text.replace(OWN_FOLDER, json.dumps(repo_id)), licence, default, terms, "This model")

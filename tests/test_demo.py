@@ -1,0 +1,231 @@
+"""The demo, through its functions, its API and a browser."""
+
+import html
+import json
+import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from statistics import median
+
+import pytest
+from browser import CHROMIUM, PHONE, open_page, open_tab, running_browser
+from gradio_client import Client
+from playwright.sync_api import expect
+
+from numeracy import NumeracyError, retrofit
+from numeracy.files.records import PUBLISHED
+from numeracy.space import ask_tab, bias_tab, check_tab, demo, tokens_tab
+from numeracy.space.controls import friendly
+from numeracy.space.models import CALCULATOR, load_models
+
+MARKUP = '<img src=x onerror="window.ran=1"> **b** {{7 x}} ${window.ran=1} `a` @children'
+
+
+@pytest.fixture(scope="module")
+def own_folder(stock_folders, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo") / "<i>mine"
+    model, tokenizer = retrofit(stock_folders["t5"])
+    model.config.max_target_tokens = 3
+    for part in (model, tokenizer):
+        part.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def models():
+    return load_models(None, False)
+
+
+@pytest.fixture(scope="module")
+def address(own_folder):
+    running, address = demo.start(own_folder)
+    yield address
+    running.close(verbose=False)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        pytest.skip("no Chromium or Chrome is on the PATH")
+    with running_browser() as browser:
+        yield browser
+
+
+def found(pattern, page):
+    return [html.unescape(text) for text in re.findall(pattern, page)]
+
+
+def asked(models, passage="", question="How many?", file=None, locale="en"):
+    return friendly(ask_tab.answered)(models.by_label[CALCULATOR], passage, file, question, locale)
+
+
+@pytest.mark.parametrize(
+    ("example", "answer", "operands"),
+    [
+        ("A new price", "$193.23", ["172.53 dollars", "112%"]),
+        ("Change from a bill", "$11.05", ["3", "$2.40", "$1.75", "$20"]),
+        ("A table", "18%", ["1250", "1475"]),
+        ("A missing number", "No answer", []),
+    ],
+)
+def test_each_example_is_answered_with_its_operands_marked(models, example, answer, operands):
+    page = asked(models, *ask_tab.EXAMPLES[example])
+    assert found('class="answer[^>]*>([^<]*)', page) == [answer]
+    assert found('<mark class="operand">([^<]*)', page) == operands
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"question": " "}, "The question is empty"),
+        ({"question": None, "passage": None}, "The question is empty"),
+        ({"question": "why " * 600}, "2,399 characters, and the demo takes 2,000"),
+        ({"passage": "1 " * 20_000}, "the demo takes 20,000"),
+        ({"passage": "a,b\n" + "1,2\n" * 600}, "1,202 cells"),
+        ({"passage": "It is 1e999999999."}, "too long to calculate with"),
+        ({"passage": "\ud800"}, "surrogate"),
+        ({"file": ("t.csv", b"")}, "The file is empty"),
+        ({"file": ("t.csv", b"a,b\n" * 300_000)}, "t.csv is over 1 MB"),
+        ({"file": ("t.csv", b'a,b\n"1,2\n')}, "^t.csv, line 2 has a stray quotation mark"),
+        ({"file": ("t.json", b"[{")}, "^t.json"),
+        ({"file": ("t.png", b"\x89PNG")}, "cannot read t.png"),
+        ({"file": ("t.csv", b"a,b\n1,2"), "passage": "And this."}, "both a text and an uploaded file"),
+    ],
+)
+def test_bad_input_gets_a_message(models, tmp_path, given, message):
+    if "file" in given:
+        (tmp_path / given["file"][0]).write_bytes(given["file"][1])
+        given = given | {"file": str(tmp_path / given["file"][0])}
+    [shown] = found('role="alert">([^<]*)', asked(models, **given))
+    assert re.search(message, shown), shown
+    assert str(tmp_path) not in shown
+
+
+@pytest.mark.parametrize(
+    ("table", "summary", "message"),
+    [("", "It is 5.", "no table"), ("a,b\n1,2", "", "summary is empty"), ("a,b\n1,2", "7, " * 41, "41 numbers")],
+)
+def test_what_cannot_be_checked_is_explained(table, summary, message):
+    with pytest.raises(NumeracyError, match=message):
+        check_tab.checked(table, None, summary, "en")
+
+
+@pytest.mark.parametrize(
+    ("example", "supported", "unsupported"),
+    [("Model scores", ["76.58", "10.8"], "84.9"), ("Sales", ["18%", "1475"], "94")],
+)
+def test_each_summary_has_one_wrong_number_and_is_mined(example, supported, unsupported):
+    table, summary = check_tab.EXAMPLES[example]
+    page = check_tab.checked(table, None, summary, "en")
+    assert (found(r'"yes">(\d[^<]*)', page), found(r'"no">(\d[^<]*)', page)) == (supported, [unsupported])
+    assert "&lt;mask&gt;" in page
+
+
+def test_the_sweep_keeps_its_sentence_and_shows_the_bias(models):
+    bicycle = bias_tab.ENTITIES["bicycle (price)"]
+    problems = [each for power in bias_tab.POWERS for each in bias_tab.problems(bicycle, power)]
+    assert len({re.sub(r"[\d.]+ dollars?", "", each.context) for each in problems}) == 1
+    usual, dear = map(bias_tab.POWERS.index, (2.5, 5))
+    errors = {
+        label: [median(reply.error for reply in draws) for draws in rows]
+        for label, rows in bias_tab.replies(models, bicycle).items()
+    }
+    assert errors["Character"][dear] > 0.9 > 0.3 > max(errors["Character"][usual], errors["Digit-aware"][dear])
+    assert max(errors[CALCULATOR]) == 0
+
+
+def test_digits_are_coloured_by_place_in_every_format(models):
+    def places(encoder):
+        pairs = [pair for token in encoder.tokens("a 815.1") for pair in token if pair[1] is not None]
+        return {digit: tokens_tab._PLACES[place] for digit, place in pairs if digit in "85"}
+
+    shown = {name: places(encoder) for name, encoder in tokens_tab.encoders(models).items()}
+    assert (shown.pop("Stock BERT"), shown.pop("scientific")) == ({}, {"8": "units", "5": "hundredths"})
+    assert list(shown.values()) == [{"8": "hundreds", "5": "units"}] * 5
+
+
+def test_twenty_clients_at_once_each_get_their_own_answer(address):
+    def visit(number):
+        client = Client(address, verbose=False, analytics_enabled=False)
+        passage = f"Ann has {1000 + number} pens. She buys {7 * number + 2} more pens."
+        page = client.predict(passage, None, "How many pens does Ann have now?", "en", CALCULATOR, api_name="/ask")
+        client.close()
+        return found('class="answer">([^<]*)', page)
+
+    assert address.startswith("http://127.0.0.1:")
+    with ThreadPoolExecutor(20) as visitors:
+        assert list(visitors.map(visit, range(20))) == [[str(1002 + 8 * number)] for number in range(20)]
+
+
+def test_a_taken_port_and_a_missing_model_are_explained(cli, models, monkeypatch):
+    code, _, error = cli("demo", "--model", "./nowhere")
+    assert (code, "does not exist" in error) == (1, True)
+    monkeypatch.setattr(demo, "load_models", lambda *arguments: models)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        code, _, error = cli("demo", "--port", taken.getsockname()[1])
+    assert (code, "another --port" in error) == (1, True)
+
+
+def test_every_tab_works_in_a_browser_and_shows_text_as_text(browser, address, tmp_path):
+    page = open_page(browser, address)
+
+    def click(name):
+        page.get_by_role("button", name=name, exact=True).click()
+
+    result = page.locator("#ask-result")
+    click("A table")
+    expect(result).to_contain_text("North")
+    page.get_by_role("radio", name=CALCULATOR).check()
+    click("Answer")
+    expect(result.locator("mark")).to_have_text(["1250", "1475"])
+    (tmp_path / "sales.csv").write_text("Region;2023;2024\nNorth;1.250,5;2.501\n<b>South</b>;980;931\n")
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "sales.csv")
+    expect(page.get_by_label("Passage")).to_have_value("")
+    page.get_by_role("radio", name="1.234,5").check()
+    click("Answer")
+    expect(result.locator(".answer")).to_have_text("100%")
+    expect(result).to_contain_text("<b>South</b>")
+    page.get_by_label("Question").fill("")
+    click("Answer")
+    expect(result.get_by_role("alert")).to_contain_text("The question is empty")
+    page.get_by_label("Question").fill(MARKUP)
+    click("Answer")
+    expect(result).to_contain_text(MARKUP)
+
+    open_tab(page, "Contextual bias")
+    result = page.locator("#bias-result")
+    expect(result.locator("svg")).to_be_visible()
+    expect(result).to_contain_text("Yours: <i>mine")
+    page.get_by_role("slider").fill("1")
+    expect(result).to_contain_text(bias_tab.problems(bias_tab.ENTITIES["bicycle (price)"], 1.0)[0].context)
+    click("A very cheap house")
+    expect(result).to_contain_text("210,000 to 560,000 dollars")
+
+    open_tab(page, "Tokens")
+    result = page.locator("#tokens-result")
+    click("Near neighbours")
+    expect(result).to_contain_text("close")
+    page.get_by_label("Text to tokenise").fill("<b>7")
+    expect(result.locator(".encoding").nth(1).locator(".token")).to_have_text(["<", "b", ">", "7"])
+
+    open_tab(page, "Check numbers")
+    result = page.locator("#check-result")
+    click("Model scores")
+    expect(result).to_contain_text("10.8 = 76.58 − 65.78")
+    page.get_by_label("Summary").fill(f"It is 76.58. {MARKUP}")
+    click("Check")
+    expect(result).to_contain_text(MARKUP)
+
+    open_tab(page, "Results")
+    svamp = json.loads((PUBLISHED / "benchmarks/calculator.json").read_text())["metrics"]["svamp"]["exact_match"]
+    expect(page.get_by_role("row", name="SVAMP")).to_contain_text(f"{svamp:.1%}")
+    expect(page.get_by_role("img", name="Mean absolute error")).to_be_visible()
+    expect(page.get_by_role("cell", name="Scientific notation").first).to_be_visible()
+    assert (page.evaluate("window.ran"), page.refused) == (None, [])
+
+
+def test_no_tab_is_wider_than_a_phone(browser, address):
+    page = open_page(browser, address, PHONE, "dark")
+    for name in ("Contextual bias", "Tokens", "Check numbers", "Results", "Ask"):
+        open_tab(page, name)
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name

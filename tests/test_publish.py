@@ -1,0 +1,285 @@
+"""Publishing a user's own models and datasets, and what can go wrong."""
+
+import json
+import shutil
+import time
+
+import pyarrow.parquet
+import pytest
+import torch
+from huggingface_hub import DatasetCard, ModelCard, constants
+from loopback_hub import TOKEN, running_hub
+from safetensors.torch import load_file, save_file
+from support import QUESTIONS, logits_of, write_csv
+
+from numeracy import NumeracyError, retrofit, train
+from numeracy.dataset_scripts.built import BuiltDataset
+from numeracy.dataset_scripts.repository import write_repository
+from numeracy.files.checkpoints import load_checkpoint
+from numeracy.hub import publishing
+from numeracy.hub.pushing import push
+from numeracy.hub.staged_dataset import stage_dataset
+from numeracy.hub.staged_model import stage_model
+from numeracy.hub.verifying import verify
+from numeracy.training.fit import with_lora
+
+QUICK = {"max_steps": 1, "max_target_tokens": 4, "score_before": False}
+SECRET = "hf_" + "x" * 34
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch, tmp_path):
+    """Always, so that no test here can reach any other Hub."""
+    with running_hub() as hub:
+        settings = {"ENDPOINT": hub.address, "HF_HUB_OFFLINE": False, "HF_HUB_DISABLE_XET": True}
+        for name, value in (settings | {"HF_TOKEN_PATH": str(tmp_path / "no-token")}).items():
+            monkeypatch.setattr(constants, name, value)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield hub
+
+
+@pytest.fixture
+def unverified(monkeypatch):
+    """The check starts a process, which takes seconds, and has its own tests."""
+    monkeypatch.setattr(publishing, "verify", lambda staged: None)
+
+
+@pytest.fixture(scope="module")
+def trained(stock_folders, tmp_path_factory):
+    root = tmp_path_factory.mktemp("trained")
+    data = write_csv(root / "questions.csv", QUESTIONS)
+    train("finetune", out=root / "mine", model=str(stock_folders["t5"]), data=str(data), **QUICK)
+    return root / "mine"
+
+
+@pytest.fixture
+def mine(trained, tmp_path):
+    return shutil.copytree(trained, tmp_path / "mine")
+
+
+def built_scigen(folder):
+    splits = {"train": QUESTIONS[:20].copy, "validation": QUESTIONS[20:].copy}
+    write_repository(BuiltDataset("scigen", {"default": splits}, {}), folder)
+    return folder
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_users_model_goes_up_without_its_clutter_and_a_second_push_changes_nothing(cli, hub, mine, unverified):
+    (mine / "checkpoints").mkdir()
+    for clutter in ("optimizer.pt", "training_args.bin", "train.log", ".env", "helper.py", "checkpoints/state.json"):
+        (mine / clutter).write_text(SECRET)
+    edit(mine / "config.json", '"locale"', f'"cache_dir": {json.dumps(str(mine))}, "locale"')
+    edit(mine / "README.md", "## Limits", "My own words.\n\n## Limits")
+    for _ in range(2):
+        code, out, _ = cli("publish", mine, "--repo", "me/model", "--push", "--private", "--json")
+        assert code == 0
+    repository = hub.repositories["model", "me/model"]
+    assert (repository.commits, repository.private, hub.blob_uploads) == (1, True, 1)
+    assert json.loads(out)[0]["url"] == f"{hub.address}/me/model"
+    assert {"model.safetensors", "results.json", "modeling_numeracy_t5.py"} < {*repository.files}
+    everything = b"".join(repository.files.values())
+    assert [each for each in (SECRET, TOKEN, str(mine.parent)) if each.encode() in everything] == []
+    assert b"My own words." in repository.files["README.md"]
+    assert b'folder = "me/model"' in repository.files["README.md"]
+
+
+def test_without_push_nothing_goes_up(cli, hub, mine, tmp_path, unverified):
+    code, out, _ = cli("publish", mine, "--repo", "me/model", "--to", "staged")
+    assert (code, hub.repositories) == (0, {})
+    assert "Nothing was uploaded" in out
+    assert torch.equal(logits_of(*load_checkpoint(tmp_path / "staged/me/model")), logits_of(*load_checkpoint(mine)))
+
+
+def test_a_staged_model_that_differs_or_does_not_stand_alone_is_found_out(mine, tmp_path):
+    whole, changed, broken = (stage_model(mine, f"me/{name}", tmp_path / name) for name in ("a", "b", "c"))
+    weights = load_file(changed.folder / "model.safetensors")
+    save_file({name: 2 * weight for name, weight in weights.items()}, changed.folder / "model.safetensors")
+    edit(broken.folder / "errors.py", "from difflib", "import numeracy\nfrom difflib")
+    with pytest.raises(NumeracyError, match=r"me/b has other .*weights than the original"):
+        verify([whole, changed])
+    with pytest.raises(NumeracyError, match=r"me/c does not load without numeracy.*Nothing was uploaded"):
+        verify([broken])
+
+
+@pytest.mark.parametrize(
+    ("route", "fault", "message"),
+    [
+        ("/repos/create", 401, "does not accept the token"),
+        ("/repos/create", 403, "refused it \\(403\\): Not today. Check that the token may write to me"),
+        ("/preupload/", 429, "rate limit"),
+        ("/commit/", 429, "rate limit"),
+        ("/commit/", 503, "fault of its own"),
+        ("/validate-yaml", 400, "refused it \\(400\\)"),
+        ("/api/models/", "drop", "connection to the Hub failed"),
+        ("/blobs/", "drop", "connection to the Hub failed"),
+        ("/commit/", "drop", "connection to the Hub failed"),
+    ],
+)
+def test_a_fault_is_explained_and_a_second_try_finishes(hub, mine, tmp_path, monkeypatch, route, fault, message):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # The client waits between its own tries.
+    staged = stage_model(mine, "me/model", tmp_path / "staged")
+    hub.faults[route] = fault
+    with pytest.raises(NumeracyError, match=f"Cannot upload me/model.*{message}.*again is safe"):
+        push([staged], private=False)
+    assert not any(repository.files for repository in hub.repositories.values())
+    hub.faults.clear()
+    push([staged], private=False)
+    repository = hub.repositories["model", "me/model"]
+    assert ([*repository.files], repository.commits, hub.blob_uploads) == ([*staged.files], 1, 1)
+
+
+def test_a_fault_says_what_is_already_up(hub, mine, tmp_path):
+    first, second = (stage_model(mine, f"me/{name}", tmp_path / name) for name in ("a", "b"))
+    hub.faults["me/b/commit"] = 403
+    with pytest.raises(NumeracyError, match=r"Cannot upload me/b.*Already uploaded: me/a\."):
+        push([first, second], private=False)
+
+
+def test_private_never_uploads_into_a_public_repository_and_other_files_stay(hub, mine, tmp_path, caplog):
+    staged = stage_model(mine, "me/model", tmp_path / "staged")
+    push([staged], private=False)
+    hub.repositories["model", "me/model"].files = {"notes.txt": b"kept"}
+    with pytest.raises(NumeracyError, match="already exists and is public"):
+        push([staged], private=True)
+    assert [*hub.repositories["model", "me/model"].files] == ["notes.txt"]
+    push([staged], private=False)
+    assert hub.repositories["model", "me/model"].files["notes.txt"] == b"kept"
+    assert "they stay there: notes.txt" in caplog.text
+
+
+def test_a_missing_token_stops_it_before_any_work(cli, mine, tmp_path, monkeypatch):
+    monkeypatch.delenv("HF_TOKEN")
+    code, _, error = cli("publish", mine, "--repo", "me/model", "--to", "staged", "--push")
+    assert (code, "hf auth login" in error, (tmp_path / "staged").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "what"),
+    [
+        (SECRET, "an access token"),
+        (TOKEN, "an access token"),
+        *((path, "a local path") for path in ("/home/ada/x", r"C:\Users\ada")),
+    ],
+)
+def test_a_card_with_something_private_is_refused_without_repeating_it(mine, tmp_path, text, what):
+    edit(mine / "README.md", "## Limits", f"See https://example.org/home/page.\n\n## Limits\n{text}")
+    line = (mine / "README.md").read_text().splitlines().index(text) + 1
+    with pytest.raises(NumeracyError, match=f"README.md, line {line} holds {what}") as refusal:
+        stage_model(mine, "me/model", tmp_path / "staged")
+    assert text not in str(refusal.value)
+    assert not (tmp_path / "staged").exists()
+
+
+def test_staging_replaces_only_what_it_staged(mine, tmp_path):
+    for _ in range(2):
+        stage_model(mine, "me/model", tmp_path / "staged")
+    (tmp_path / "staged/README.md").write_text("Mine.")
+    for folder in (tmp_path / "staged", mine):
+        with pytest.raises(NumeracyError, match="would be lost"):
+            stage_model(mine, "me/model", folder)
+    assert (tmp_path / "staged/README.md").read_text() == "Mine."
+
+
+def test_an_adapter_is_merged_and_a_model_without_a_record_gets_a_card(stock_folders, tmp_path):
+    for part in retrofit(stock_folders["bart"]):
+        part.save_pretrained(tmp_path / "base")
+    base, tokenizer = load_checkpoint(tmp_path / "base")
+    adapted = with_lora(base, 2)
+    for weight in (weight for weight in adapted.parameters() if weight.requires_grad):
+        torch.nn.init.normal_(weight, std=0.1)
+    adapted.save_pretrained(tmp_path / "adapter")
+    staged = stage_model(tmp_path / "adapter", "me/model", tmp_path / "staged", "mit")
+    assert not [name for name in staged.files if "adapter" in name]
+    torch.testing.assert_close(
+        logits_of(*load_checkpoint(staged.folder)), logits_of(adapted, tokenizer), atol=1e-4, rtol=0
+    )
+    card = ModelCard.load(staged.folder / "README.md")
+    assert (card.data.license, "without a record" in card.text) == ("mit", True)
+
+
+def test_noncommercial_data_binds_every_later_model(stock_folders, questions_csv, tmp_path):
+    data, first, second = built_scigen(tmp_path / "renamed"), tmp_path / "first", tmp_path / "second"
+    train("finetune", out=first, model=str(stock_folders["t5"]), data=str(data / "default/train.parquet"), **QUICK)
+    train("finetune", out=second, model=str(first), data=str(questions_csv), **QUICK)
+    card = ModelCard.load(stage_model(second, "me/model", tmp_path / "staged").folder / "README.md")
+    assert (card.data.license, "non-commercial use only" in card.text) == ("cc-by-nc-sa-4.0", True)
+    with pytest.raises(NumeracyError, match=r"from scigen, which is for non-commercial use only.*published as mit"):
+        stage_model(second, "me/model", tmp_path / "staged", "mit")
+    edit(second / "README.md", "license: cc-by-nc-sa-4.0", "license: apache-2.0")
+    with pytest.raises(NumeracyError, match=r"cannot be published as apache-2\.0"):
+        stage_model(second, "me/model", tmp_path / "staged")
+
+
+def test_noncommercial_data_and_what_is_mined_from_it_keep_their_licence(cli, tmp_path):
+    pairs = [{"source": f"<R> <C> F1 <R> <C> 7{n}.5", "target": f"Its F1 is 7{n}.5 here."} for n in range(3)]
+    write_repository(BuiltDataset("scigen", {"default": {"train": pairs.copy}}, {}), tmp_path / "built")
+    assert cli("data", "inferable-numbers", "--path", "built", "--out", "mined")[0] == 0
+    for folder in (tmp_path / "built", tmp_path / "mined"):
+        staged = stage_dataset(folder, "me/data", tmp_path / "staged")
+        assert DatasetCard.load(staged.folder / "README.md").data.license == "cc-by-nc-sa-4.0"
+        edit(folder / "README.md", "license: cc-by-nc-sa-4.0", "license: mit")
+        with pytest.raises(NumeracyError, match="non-commercial"):
+            stage_dataset(folder, "me/data", tmp_path / "staged")
+
+
+def test_a_runs_card_names_its_bases_licence_and_its_scores(stock_folders, questions_csv, tmp_path):
+    base = shutil.copytree(stock_folders["t5"], tmp_path / "base")
+    (base / "README.md").write_text("---\nlicense: mit\n---\n")
+    record = train("finetune", out=tmp_path / "out", model=str(base), data=str(questions_csv), **QUICK)
+    card = ModelCard.load(tmp_path / "out/README.md")
+    scores = {result.metric_type: result.metric_value for result in card.data.eval_results}
+    assert (card.data.license, card.data.base_model) == ("mit", None)
+    assert scores["mae"] == pytest.approx(record["metrics"]["validation"]["mae"], rel=1e-3)
+
+
+def test_a_users_files_become_parquet_with_every_column_as_written(cli, hub, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/train.csv").write_text("question;context;answer;note\nWhich code?;It is 00731.;00731;2.50\n")
+    (tmp_path / "data/test.jsonl").write_text('{"question": "a", "context": "b", "answer": "1", "note": "c"}\n')
+    (tmp_path / "data/train.log").write_text(SECRET)
+    assert cli("publish", "data", "--repo", "me/data", "--to", "out", "--push", "--license", "mit")[0] == 0
+    files = hub.repositories["dataset", "me/data"].files
+    assert {*files} == {"README.md", "numeracy_dataset.json", "default/train.parquet", "default/test.parquet"}
+    [row] = pyarrow.parquet.read_table(tmp_path / "out/me/data/default/train.parquet").to_pylist()
+    assert (row["answer"], row["note"], DatasetCard(files["README.md"].decode()).data.license) == (
+        "00731",
+        "2.50",
+        "mit",
+    )
+
+
+def test_a_dataset_with_a_token_or_with_edited_rows_is_refused(tmp_path):
+    write_csv(tmp_path / "rows.csv", [QUESTIONS[0] | {"context": f"Use {SECRET}."}])
+    with pytest.raises(NumeracyError, match="access token in the column 'context'"):
+        stage_dataset(tmp_path / "rows.csv", "me/data", tmp_path / "staged")
+    (built_scigen(tmp_path / "built") / "default/train.parquet").write_bytes(b"")
+    with pytest.raises(NumeracyError, match="not as it was built"):
+        stage_dataset(tmp_path / "built", "me/data", tmp_path / "staged")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["mine"], "--repo OWNER/NAME"),
+        (["--repo", "me/model"], "Name the folder"),
+        (["mine", "--repo", "model"], "no repository id"),
+        (["mine", "--repo", "../model", "--to", "out"], "no repository id"),
+        (["--org", "a/b"], "no repository id"),
+        (["nowhere", "--repo", "me/model"], "no folder nowhere"),
+        (["empty", "--repo", "me/model"], "neither a model"),
+        (["unfinished", "--repo", "me/model"], "has not finished"),
+        (["stock", "--repo", "me/model"], "stock t5 model"),
+    ],
+)
+def test_bad_arguments_are_explained(cli, mine, stock_folders, tmp_path, arguments, message):
+    for folder in ("empty", "unfinished/checkpoints"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "unfinished/checkpoints/run.json").touch()
+    (tmp_path / "stock").symlink_to(stock_folders["t5"])
+    code, _, error = cli("publish", *arguments)
+    assert (code, message in error) == (1, True), error

@@ -1,0 +1,115 @@
+"""The owner's whole journey: one command, and then each repository by its id."""
+
+import json
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from huggingface_hub import DatasetCard, ModelCard, SpaceCard
+from loopback_hub import TOKEN, running_hub
+from support import hub_environment, run_python
+
+from numeracy import ask
+from numeracy.files.bundled import bundled_names
+
+ROOT = Path(__file__).resolve().parents[1]
+QUESTION = "How much is the jacket now?"
+CONTEXT = "Tom bought a jacket for 80 dollars. Later, the price of the jacket rose by 65 dollars."
+AS_A_STRANGER = """
+import json, sys
+sys.modules["numeracy"] = None
+import datasets, huggingface_hub, transformers
+datasets.config.USE_PARQUET_EXPORT = False  # It would ask another host.
+question, context, *names = sys.argv[1:]
+for name in names:
+    card = huggingface_hub.ModelCard.load(f"numeracy/{name}")
+    exec(card.text.split("```python")[1].split("```")[0], {})
+    answer = transformers.pipeline("numeric-qa", model=f"numeracy/{name}", trust_remote_code=True)
+    print(answer(question=question, context=context)["answer"])
+loaded = [datasets.load_dataset("numeracy/contextual-bias-qa", config) for config in (None, "wording")]
+print(json.dumps([each.num_rows for each in loaded]))
+"""
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("published")
+    with running_hub() as hub:
+        environment = hub_environment(hub.address, scratch) | {"HF_TOKEN": TOKEN}
+        done = run_python("-m", "numeracy", "publish", "--to", "out", "--push", "--json", cwd=scratch, **environment)
+        assert done.returncode == 0, done.stderr
+        yield hub, scratch / "out/numeracy", json.loads(done.stdout)
+
+
+def test_each_repository_goes_up_in_one_commit_as_it_was_staged(published):
+    hub, staged, report = published
+    kinds = dict.fromkeys(bundled_names(), "model") | {"contextual-bias-qa": "dataset", "demo": "space"}
+    assert {each["id"]: each["type"] for each in report} == {f"numeracy/{name}": kind for name, kind in kinds.items()}
+    for each in report:
+        repository, folder = hub.repositories[each["type"], each["id"]], staged.parent / each["id"]
+        assert (repository.commits, repository.private) == (1, False)
+        assert repository.files == {name: (folder / name).read_bytes() for name in each["files"]}
+    assert hub.repositories["space", "numeracy/demo"].sdk == "gradio"
+    assert (staged / "calculator/model.safetensors").read_bytes() in hub.blobs.values()
+
+
+def test_a_stranger_runs_the_cards_snippets_the_pipelines_and_load_dataset_by_id(published, tmp_path):
+    environment = hub_environment(published[0].address, tmp_path)
+    done = run_python("-c", AS_A_STRANGER, QUESTION, CONTEXT, *bundled_names(), cwd=tmp_path, **environment)
+    assert done.returncode == 0, done.stderr
+    *answers, rows = done.stdout.splitlines()
+    expected = [ask(QUESTION, CONTEXT, model=name).text for name in bundled_names()]
+    assert [line.split()[0] for line in answers] == [text for text in expected for _ in ("snippet", "pipeline")]
+    assert expected[0] == "145"
+    assert json.loads(rows) == [
+        {"train": 73920, "validation": 7392, "test_iid": 7392, "test_ood": 7392},
+        {"test": 7392},
+    ]
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_a_shipped_models_card_is_the_staged_one_and_has_its_metadata(published, name):
+    card = ModelCard.load(published[1] / name / "README.md")
+    assert (published[1] / name / "README.md").read_text() == (ROOT / f"model_cards/shipped/{name}.md").read_text()
+    assert card.data.license == "apache-2.0"
+    assert "numeracy/contextual-bias-qa" in card.data.datasets
+    assert card.data.base_model == ("sentence-transformers/all-MiniLM-L12-v2" if name == "calculator" else None)
+    assert "test_ood" in {result.dataset_split for result in card.data.eval_results}
+
+
+def test_the_shipped_datasets_card_is_the_staged_one(published):
+    staged, shipped = published[1] / "contextual-bias-qa/README.md", ROOT / "model_cards/shipped/contextual-bias-qa.md"
+    # The metadata's hashes depend on the release of pyarrow.
+    assert DatasetCard.load(staged).text == DatasetCard.load(shipped).text, "run `make docs`"
+
+
+def test_the_staged_space_runs_from_its_own_folder(published, tmp_path):
+    from gradio_client import Client
+
+    folder = published[1] / "demo"
+    # As where the package is not installed: only the folder's own copy can be found.
+    start = f"import runpy, sys; sys.path[:] = [p for p in sys.path if p != {str(ROOT / 'src')!r}]"
+    command = [sys.executable, "-c", f"{start}; runpy.run_path('app.py', run_name='__main__')"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as space:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+", space.stdout.readline())[0]
+            client = Client(address, verbose=False, analytics_enabled=False)
+            assert '"expression">80 + 65<' in client.predict(
+                CONTEXT, None, QUESTION, "en", "Calculator", api_name="/ask"
+            )
+        finally:
+            space.kill()
+
+
+def test_the_space_asks_for_the_tested_version_of_every_dependency():
+    def name_of(requirement):
+        return re.match(r"[\w-]+", requirement)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lines = (ROOT / "space/requirements.txt").read_text().splitlines()[1:]
+    assert {*map(name_of, lines)} == {*map(name_of, project["dependencies"] + project["optional-dependencies"]["demo"])}
+    assert {*lines} <= {*(ROOT / "constraints.txt").read_text().splitlines()}
+    assert f"gradio=={SpaceCard.load(ROOT / 'space/README.md').data.sdk_version}" in lines
