@@ -42,6 +42,12 @@ class Data:
     def splits(self) -> list[str]:
         return list(self._splits)
 
+    @property
+    def test_splits(self) -> list[str]:
+        """What is scored by default."""
+        tests = [split for split in self.splits if split not in ("train", "validation")]
+        return tests or (["validation"] if "validation" in self.splits else self.splits)
+
     def examples(self, split: str, locale: str, *, locale_was_chosen: bool, need_answers: bool = True) -> list[Example]:
         examples = self._convert(list(self.rows(split)), split, locale, need_answers, 1)
         check_decimal_marks(examples, self._name_of(split), locale, chosen=locale_was_chosen)

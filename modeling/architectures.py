@@ -2,12 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from .configuration_numeracy import (
     CalculatorConfig,
+    CausalConfig,
     GenBertConfig,
     NumeracyBartConfig,
+    NumeracyGPT2Config,
+    NumeracyLlamaConfig,
     NumeracyT5Config,
     NumNetConfig,
     ReaderConfig,
@@ -15,6 +18,8 @@ from .configuration_numeracy import (
 from .modeling_calculator import Calculator
 from .modeling_genbert import GenBert
 from .modeling_numeracy_bart import NumeracyBart
+from .modeling_numeracy_gpt2 import NumeracyGPT2
+from .modeling_numeracy_llama import NumeracyLlama
 from .modeling_numeracy_t5 import NumeracyT5
 from .modeling_numnet import NumNet
 from .tokenization_numeracy import NumeracyTokenizer
@@ -31,6 +36,10 @@ class Architecture(NamedTuple):
         """Whether it adds answer heads to an encoder, rather than adapting an encoder-decoder."""
         return issubclass(self.config_class, ReaderConfig)
 
+    @property
+    def is_causal(self) -> bool:
+        return issubclass(self.config_class, CausalConfig)
+
 
 _BERT_DROPOUT = ("hidden_dropout_prob", "attention_probs_dropout_prob")
 ARCHITECTURES = {
@@ -41,6 +50,8 @@ ARCHITECTURES = {
     "genbert": Architecture("bert", GenBertConfig, GenBert, _BERT_DROPOUT),
     "numnet": Architecture("roberta", NumNetConfig, NumNet, _BERT_DROPOUT),
     "calculator": Architecture("bert", CalculatorConfig, Calculator, _BERT_DROPOUT),
+    "gpt2": Architecture("gpt2", NumeracyGPT2Config, NumeracyGPT2, ("embd_pdrop", "resid_pdrop", "attn_pdrop")),
+    "llama": Architecture("llama", NumeracyLlamaConfig, NumeracyLlama, ("attention_dropout",)),
 }
 BY_MODEL_TYPE = {architecture.config_class.model_type: architecture for architecture in ARCHITECTURES.values()}
 
@@ -50,5 +61,6 @@ def register() -> None:
     for model_type, architecture in BY_MODEL_TYPE.items():
         AutoConfig.register(model_type, architecture.config_class, exist_ok=True)
         AutoModel.register(architecture.config_class, architecture.model_class, exist_ok=True)
-        AutoModelForSeq2SeqLM.register(architecture.config_class, architecture.model_class, exist_ok=True)
+        head_class = AutoModelForCausalLM if architecture.is_causal else AutoModelForSeq2SeqLM
+        head_class.register(architecture.config_class, architecture.model_class, exist_ok=True)
         AutoTokenizer.register(architecture.config_class, tokenizer_class=NumeracyTokenizer, exist_ok=True)

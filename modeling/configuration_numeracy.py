@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from transformers import BartConfig, BertConfig, PreTrainedConfig, RobertaConfig, T5Config
+from transformers import BartConfig, BertConfig, GPT2Config, LlamaConfig, PreTrainedConfig, RobertaConfig, T5Config
 
 from .errors import NumeracyError, check_format_version, suggest
 from .locales import separators_for
@@ -51,6 +51,26 @@ class NumeracyT5Config(NumeracyConfig, T5Config):
 
     # Flan-T5 has its own output head. T5Config cannot say so: it forces tie_word_embeddings on.
     separate_head: bool = False
+
+
+class CausalConfig(NumeracyConfig):
+    """The settings of a decoder-only model."""
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if number_format_named(self.number_format).write:
+            raise NumeracyError(
+                f"A causal model reads what it has written, so it cannot take {self.number_format!r}, which rewrites "
+                "inputs only. Use character or subword."
+            )
+        super().__post_init__(**kwargs)
+
+
+class NumeracyGPT2Config(CausalConfig, GPT2Config):
+    model_type = "numeracy-gpt2"
+
+
+class NumeracyLlamaConfig(CausalConfig, LlamaConfig):
+    model_type = "numeracy-llama"
 
 
 class ReaderConfig(NumeracyConfig):

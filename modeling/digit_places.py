@@ -22,24 +22,26 @@ def place_ids(
     Places beyond either end share the outermost row. Separators are judged as `find_numbers` judges them.
     """
 
-    def role_counts(role: str, ids: Tensor) -> Tensor:
-        listed = torch.tensor(place_tokens.get(role, []), dtype=torch.long, device=ids.device)
-        unlisted = max(place_tokens.get(role, []), default=0) + 1
-        table = listed.new_zeros(unlisted + 1).scatter_add(0, listed, torch.ones_like(listed))
-        return table[ids.clamp(max=unlisted)]
-
     def rows_of(ids: Tensor) -> Tensor:
-        digits = role_counts("digit", ids)
+        digits = role_counts(place_tokens, "digit", ids)
         roles = ("starts_word", "point", "thousands", "before_point", "leading_point")
-        exponent = _exponents(digits, *(role_counts(role, ids) > 0 for role in roles))
+        exponent = _exponents(digits, *(role_counts(place_tokens, role, ids) > 0 for role in roles))
         return torch.where(digits > 0, place_rows(exponent, integer_places, decimal_places), NOT_A_DIGIT)
 
     if not place_tokens.get("marker"):
         return rows_of(input_ids)
     # A format's markers stand between the digits, so they are moved out of the way and back.
-    order = role_counts("marker", input_ids).argsort(dim=-1, stable=True)
+    order = role_counts(place_tokens, "marker", input_ids).argsort(dim=-1, stable=True)
     rows = rows_of(input_ids.gather(-1, order))
     return rows.scatter(-1, order, rows)
+
+
+def role_counts(place_tokens: Mapping[str, Sequence[int]], role: str, ids: Tensor) -> Tensor:
+    """How often each token is listed under a role."""
+    listed = torch.tensor(place_tokens.get(role, []), dtype=torch.long, device=ids.device)
+    unlisted = max(place_tokens.get(role, []), default=0) + 1
+    table = listed.new_zeros(unlisted + 1).scatter_add(0, listed, torch.ones_like(listed))
+    return table[ids.clamp(max=unlisted)]
 
 
 def place_rows(exponents: Tensor, integer_places: int, decimal_places: int) -> Tensor:
@@ -53,19 +55,19 @@ def _exponents(
     """The power of ten of each token's first digit. `digits` counts them, and the others flag tokens by role."""
     digit = digits > 0
     attached = digit & ~starts_word
-    run = _Runs(digits, starts=digit & ~(attached & _previous(digit)))
+    run = _Runs(digits, starts=digit & ~(attached & previous(digit)))
 
-    between_digits = _previous(digit) & _next(attached)
+    between_digits = previous(digit) & _next(attached)
     inner_point = point & between_digits
-    leading_point = (leading_point | (point & ~_previous(~before_point))) & _next(attached)
+    leading_point = (leading_point | (point & ~previous(~before_point))) & _next(attached)
     # In a chain such as `1.2.3`, no point is a decimal point.
-    follows_inner_point, precedes_inner_point = run.any(_previous(inner_point)), run.any(_next(inner_point))
-    decimal_point = (inner_point & ~_previous(follows_inner_point)) | leading_point
-    is_decimal = run.any(_previous(decimal_point)) & ~precedes_inner_point
+    follows_inner_point, precedes_inner_point = run.any(previous(inner_point)), run.any(_next(inner_point))
+    decimal_point = (inner_point & ~previous(follows_inner_point)) | leading_point
+    is_decimal = run.any(previous(decimal_point)) & ~precedes_inner_point
 
     may_lead_group = (run.length <= 3) & ~is_decimal & ~follows_inner_point
-    joins_groups = thousands & between_digits & _previous(may_lead_group) & _next(run.length == 3)
-    number = _Runs(digits, starts=run.starts & ~_previous(joins_groups))
+    joins_groups = thousands & between_digits & previous(may_lead_group) & _next(run.length == 3)
+    number = _Runs(digits, starts=run.starts & ~previous(joins_groups))
     return torch.where(is_decimal, -number.digits_before - 1, number.length - number.digits_before - 1)
 
 
@@ -89,7 +91,7 @@ class _Runs:
         return totals.gather(-1, self._index) * self._digit
 
 
-def _previous(flags: Tensor) -> Tensor:
+def previous(flags: Tensor) -> Tensor:
     return nn.functional.pad(flags, (1, 0))[..., :-1]
 
 

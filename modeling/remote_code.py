@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     # Saving copies every module that is named like this. Really importing it would cost seconds.
     from .pipeline_numeric_qa import NumericQaPipeline  # noqa: F401
 
-AUTO_CLASSES = ("AutoModel", "AutoModelForSeq2SeqLM")
 _PIPELINES = {"numeric-qa": {"impl": "pipeline_numeric_qa.NumericQaPipeline", "pt": ["AutoModel"], "type": "text"}}
 
 
@@ -16,6 +15,7 @@ class NumeracyModel:
     """Mixin that makes a model save itself as remote code and train correctly."""
 
     _auto_class: Any = "AutoModel"
+    head_class = "AutoModelForSeq2SeqLM"  # The other auto class that loads it.
     # The stock forward takes **kwargs but ignores num_items_in_batch. Unless told so, Trainer would leave
     # the loss unscaled under gradient accumulation and across processes.
     accepts_loss_kwargs = False
@@ -27,6 +27,7 @@ class NumeracyModel:
             )
         # Saving records only one auto class, and the model has to load through both.
         reference = f"{type(self).__module__.rpartition('.')[2]}.{type(self).__name__}"
-        config.auto_map = {**(getattr(config, "auto_map", None) or {}), **dict.fromkeys(AUTO_CLASSES, reference)}
+        references = dict.fromkeys(("AutoModel", self.head_class), reference)
+        config.auto_map = {**(getattr(config, "auto_map", None) or {}), **references}
         config.custom_pipelines = {task: dict(entry) for task, entry in _PIPELINES.items()}
         super().__init__(config)  # type: ignore[call-arg]

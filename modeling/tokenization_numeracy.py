@@ -54,7 +54,9 @@ class NumeracyTokenizer(TokenizersBackend):
             add_prefix_space=getattr(stock, "add_prefix_space", False),
             clean_up_tokenization_spaces=False,  # It would turn `is .5` into `is.5`.
             extra_special_tokens=[*stock.extra_special_tokens, *chosen.markers],
-            **stock.special_tokens_map,
+            chat_template=stock.chat_template,
+            # GPT-2 and Llama have no padding token, and could not be batched.
+            **{"pad_token": stock.eos_token} | stock.special_tokens_map,
         )
 
     @classmethod

@@ -51,7 +51,7 @@ def rewrite_backend(backend: Tokenizer, *, split_digits: bool) -> Tokenizer:
         _add_pieces(spec, _SYMBOLS)
     elif kind == "WordPiece":
         _keep_numbers_in_one_word(spec, backend)
-    elif kind != "BPE" or "ByteLevel" not in json.dumps(spec["pre_tokenizer"]):
+    elif kind != "BPE" or not (spec["model"].get("byte_fallback") or "ByteLevel" in json.dumps(spec["pre_tokenizer"])):
         raise NumeracyError(f"Cannot adapt this {kind} tokenizer. Use byte-level BPE, Unigram or WordPiece.")
     if split_digits:
         (_hide_multi_digit_pieces if kind == "WordPiece" else _isolate_digits)(spec)

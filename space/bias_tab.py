@@ -1,6 +1,5 @@
 """Contextual bias: one sentence at every size, and each model's error."""
 
-import io
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,6 +18,7 @@ from numeracy.dataset_scripts.contextual_bias.world import World
 from numeracy.evaluation.metrics import predicted_value
 from numeracy.evaluation.predict import predict, trained_decoding
 from numeracy.files.examples import Example
+from numeracy.model_cards.figures import COLOURS, INK, inline_svg
 from numeracy.modeling.locales import separators_for
 from numeracy.space import controls
 from numeracy.space.markup import render
@@ -33,9 +33,7 @@ EXAMPLES = {
 }
 _DRAWS = 5
 _TICKS = ("1", "10", "100", "1k", "10k", "100k", "1M", "10M")
-_COLOURS = ("#e66100", "#3584e4", "#1aa260", "#a347ba")
 _LINES = ("o-", "s-", "^-", "D--")
-_INK = "#010203"  # Becomes the page's text colour, so that the plot suits light and dark.
 
 
 class Reply(NamedTuple):
@@ -81,8 +79,8 @@ def _plot(entity: Entity, errors: Mapping[str, Sequence[float]], power: float) -
     figure = Figure(figsize=(4.6, 3.1), layout="constrained")
     axes = figure.subplots()
     axes.axvspan(float(entity.low), float(entity.high), color="#888888", alpha=0.3, linewidth=0)
-    axes.axvline(10**power, color=_INK, linestyle=":", linewidth=1.2)
-    for values, colour, line in zip(errors.values(), _COLOURS, _LINES, strict=False):
+    axes.axvline(10**power, color=INK, linestyle=":", linewidth=1.2)
+    for values, colour, line in zip(errors.values(), COLOURS, _LINES, strict=False):
         axes.plot([10**each for each in POWERS], [100 * min(each, 1e6) for each in values], line, color=colour, ms=3.5)
     axes.set_xscale("log")
     axes.set_yscale("symlog", linthresh=1, linscale=0.6)
@@ -90,17 +88,9 @@ def _plot(entity: Entity, errors: Mapping[str, Sequence[float]], power: float) -
     axes.set_xticks([10**power for power in range(len(_TICKS))], _TICKS)
     axes.yaxis.set_major_formatter("{x:,.0f}%")
     axes.minorticks_off()
-    axes.set_xlabel(UNITS[entity.dimension][1].capitalize(), color=_INK)
-    axes.set_ylabel("Median relative error", color=_INK)
-    axes.tick_params(colors=_INK, labelsize=9)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color(_INK)
-    image = io.StringIO()
-    figure.savefig(image, format="svg", transparent=True, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    svg = image.getvalue()
-    # Its style sheet would apply to the whole page.
-    svg = svg[svg.index("<svg") : svg.index("<style")] + svg[svg.index("</style>") + len("</style>") :]
-    return Markup(svg.replace(_INK, "currentColor"))
+    axes.set_xlabel(UNITS[entity.dimension][1].capitalize())
+    axes.set_ylabel("Median relative error")
+    return inline_svg(figure)
 
 
 def add(models: Models, tab: Any) -> None:
@@ -115,7 +105,7 @@ def add(models: Models, tab: Any) -> None:
             entity=entity,
             unit=UNITS[entity.dimension][1],
             problem=problems(entity, POWERS[at])[0],
-            rows=[(label, colour, found[label][at][0]) for label, colour in zip(found, _COLOURS, strict=False)],
+            rows=[(label, colour, found[label][at][0]) for label, colour in zip(found, COLOURS, strict=False)],
             plot=_plot(entity, errors, POWERS[at]),
             draws=_DRAWS,
         )

@@ -20,7 +20,10 @@ torch.set_num_threads(1)
 def stock_folders(tmp_path_factory):
     """Tiny random stock checkpoints. `flan` is a T5 with its own output head."""
     root = tmp_path_factory.mktemp("stock")
-    return {kind: save_tiny_checkpoint(kind, root / kind) for kind in ("bart", "t5", "flan", "bert", "roberta")}
+    return {
+        kind: save_tiny_checkpoint(kind, root / kind)
+        for kind in ("bart", "t5", "flan", "bert", "roberta", "gpt2", "llama")
+    }
 
 
 @pytest.fixture(params=["bart", "t5", "flan", "bert", "roberta"])

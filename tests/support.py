@@ -43,6 +43,8 @@ def tiny_tokenizer(kind):
         )
         model = json.loads(trained.to_str())["model"]
         return transformers.RobertaTokenizer(vocab=model["vocab"], merges=[tuple(pair) for pair in model["merges"]])
+    if kind in ("gpt2", "llama"):
+        return _causal_tokenizer(kind)
     if kind == "bert":
         characters = string.ascii_lowercase + string.digits + string.punctuation + "−€"
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
@@ -56,6 +58,26 @@ def tiny_tokenizer(kind):
     return transformers.T5Tokenizer(vocab=vocabulary, extra_ids=0)
 
 
+def _causal_tokenizer(kind):
+    """GPT-2's is byte-level. Llama's has SentencePiece's spaces, falls back on bytes, and chats."""
+    if kind == "gpt2":
+        model = json.loads(tiny_tokenizer("bart").backend_tokenizer.to_str())["model"]
+        merges, ends = (
+            [tuple(pair) for pair in model["merges"]],
+            dict.fromkeys(("bos_token", "eos_token", "unk_token"), "</s>"),
+        )
+        return transformers.GPT2Tokenizer(vocab=model["vocab"], merges=merges, **ends)
+    pieces = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256)), "▁", *string.ascii_letters]
+    pieces += [*string.digits, *".,:?", "12", "▁t", "he", "▁the"]
+    merges = [("1", "2"), ("▁", "t"), ("h", "e"), ("▁t", "he")]
+    tokenizer = transformers.LlamaTokenizer(vocab={piece: index for index, piece in enumerate(pieces)}, merges=merges)
+    tokenizer.chat_template = (
+        "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}</s>{% endfor %}"
+        "{% if add_generation_prompt %}<s>assistant{{ '\n' }}{% endif %}"
+    )
+    return tokenizer
+
+
 def save_tiny_checkpoint(kind, folder):
     torch.manual_seed(0)
     tokenizer = tiny_tokenizer(kind)
@@ -67,6 +89,14 @@ def save_tiny_checkpoint(kind, folder):
         )
         model = transformers.BartForConditionalGeneration(config)
         model.generation_config.update(no_repeat_ngram_size=3, min_length=56, max_length=142, num_beams=4)
+    elif kind in ("gpt2", "llama"):
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 1024}
+        sizes |= {"intermediate_size": 32} if kind == "llama" else {}
+        ends = {"bos_token_id": tokenizer.bos_token_id, "eos_token_id": tokenizer.eos_token_id}
+        config = transformers.AutoConfig.for_model(
+            kind, vocab_size=len(tokenizer), initializer_range=0.2, **sizes, **ends
+        )
+        model = transformers.AutoModelForCausalLM.from_config(config)
     elif kind in ("bert", "roberta"):
         sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
         config = transformers.AutoConfig.for_model(

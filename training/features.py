@@ -13,6 +13,7 @@ from transformers import DataCollatorForSeq2Seq
 from numeracy.evaluation.calculating import is_calculator
 from numeracy.evaluation.encoding import Aligned, align_inputs, encode_targets
 from numeracy.evaluation.evaluate import report_cuts
+from numeracy.evaluation.prompting import is_causal
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.files.text_files import read_text
@@ -23,6 +24,7 @@ from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_parser import parse_number
 from numeracy.modeling.token_numbers import LARGEST_EXPONENT
 from numeracy.training.calculator.features import calculator_features
+from numeracy.training.causal import causal_features
 from numeracy.training.occurrences import occurrences
 from numeracy.training.recipe import Recipe
 
@@ -40,6 +42,8 @@ def to_features(
     is_reader = BY_MODEL_TYPE[model.config.model_type].is_reader
     if recipe.significant_digits is not None:
         examples = [_rounded(example, recipe.significant_digits, model.config.locale) for example in examples]
+    if is_causal(model):
+        return causal_features(tokenizer, examples, recipe, split)
     targets = encode_targets(tokenizer, examples, recipe.max_target_tokens)
     features: Features = []
     cut_inputs = unreachable = 0

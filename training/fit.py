@@ -18,6 +18,7 @@ from transformers import (
 from numeracy.evaluation.calculating import is_calculator
 from numeracy.evaluation.metrics import METRICS, point_scores, score_row
 from numeracy.evaluation.predict import Decoding, best_device, predict
+from numeracy.evaluation.prompting import is_causal
 from numeracy.evaluation.text_metrics import Metric, count_all
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
@@ -25,6 +26,7 @@ from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.calculator.calibration import calibrate
 from numeracy.training.calculator.features import collate
+from numeracy.training.causal import causal_trainer
 from numeracy.training.features import Collator, Features
 from numeracy.training.muon import MuonWithAdamW
 from numeracy.training.recipe import Recipe
@@ -96,21 +98,28 @@ def fit(
     callbacks: list[TrainerCallback] = [_OnSave(on_save)]
     if recipe.patience is not None:
         callbacks.append(EarlyStoppingCallback(recipe.patience))
-    trainer = RecipeTrainer(
-        order=_order(features[0], data.train, recipe),
-        optimizers=(_optimizer(model, recipe), None),
-        model=model,
-        args=arguments,
-        train_dataset=features[0],
-        eval_dataset=features[1],
-        # Fewer distinct shapes, since the CPU's bfloat16 kernels are compiled for each one.
-        data_collator=collate if is_calculator(model) else Collator(tokenizer, pad_to_multiple_of=4),
-        processing_class=tokenizer,
-        callbacks=callbacks,
-        contrastive_weight=recipe.contrastive_weight,
-        contrastive_positives=recipe.contrastive_positives,
-        score_answers=None if recipe.select_by == "loss" else score_answers,
-    )
+    options: dict[str, Any] = {
+        "order": _order(features[0], data.train, recipe),
+        "optimizers": (_optimizer(model, recipe), None),
+        "model": model,
+        "processing_class": tokenizer,
+        "callbacks": callbacks,
+        "score_answers": None if recipe.select_by == "loss" else score_answers,
+    }
+    trainer: Any
+    if is_causal(model):
+        trainer = causal_trainer(recipe, arguments, features, **options)
+    else:
+        trainer = RecipeTrainer(
+            args=Seq2SeqTrainingArguments(**arguments),
+            train_dataset=features[0],
+            eval_dataset=features[1],
+            # Fewer distinct shapes, since the CPU's bfloat16 kernels are compiled for each one.
+            data_collator=collate if is_calculator(model) else Collator(tokenizer, pad_to_multiple_of=4),
+            contrastive_weight=recipe.contrastive_weight,
+            contrastive_positives=recipe.contrastive_positives,
+            **options,
+        )
     with quiet_transformers():
         if state is not None and state["stateful_callbacks"]["TrainerControl"]["args"]["should_training_stop"]:
             # Training had already ended, and resuming it would take steps that it never took.
@@ -121,7 +130,7 @@ def fit(
 
     model = model.merge_and_unload() if recipe.lora else model
     model.config.use_cache = True  # Trainer turns it off.
-    account = _account(trainer.state, "bfloat16" if arguments.bf16 else "float32")
+    account = _account(trainer.state, "bfloat16" if arguments["bf16"] else "float32")
     if is_calculator(model):
         trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # To calibrate in float32, as it is used.
         account |= calibrate(model.eval(), tokenizer, data.validation, decoding_of(recipe))
@@ -135,15 +144,19 @@ def with_lora(model: Model, rank: int) -> Model:
     if BY_MODEL_TYPE[model.config.model_type].is_reader:
         whole += [name for name, _ in model.named_children() if name not in (model.base_model_prefix, "cls")]
         adapted = rf"{model.base_model_prefix}\.encoder\..*\.(query|key|value|dense)"
-    task = None if is_calculator(model) else "SEQ_2_SEQ_LM"
+    task = None if is_calculator(model) else "CAUSAL_LM" if is_causal(model) else "SEQ_2_SEQ_LM"
     config = LoraConfig(
         task_type=task, r=rank, lora_alpha=2 * rank, target_modules=adapted, modules_to_save=whole or None
     )
     return get_peft_model(model, config)
 
 
+def _epoch_steps(recipe: Recipe, rows: int) -> int:
+    return ceil(rows * (recipe.grpo_samples or 1) / recipe.step_size)
+
+
 def _steps(recipe: Recipe, rows: int) -> int:
-    return recipe.max_steps or ceil(recipe.epochs * ceil(rows / recipe.step_size))
+    return recipe.max_steps or ceil(recipe.epochs * _epoch_steps(recipe, rows))
 
 
 def _order(features: Features, train: Sequence[Example], recipe: Recipe) -> Sampler[int]:
@@ -186,37 +199,37 @@ def _has_fast_bfloat16() -> bool:
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-def _arguments(recipe: Recipe, folder: RunFolder, rows: int) -> Seq2SeqTrainingArguments:
-    interval, steps = recipe.eval_steps or ceil(rows / recipe.step_size), _steps(recipe, rows)
+def _arguments(recipe: Recipe, folder: RunFolder, rows: int) -> dict[str, Any]:
+    interval, steps = recipe.eval_steps or _epoch_steps(recipe, rows), _steps(recipe, rows)
     falling = max(steps - ceil(recipe.warmup * steps) - round(recipe.hold * steps), 1)
-    return Seq2SeqTrainingArguments(
-        output_dir=str(folder.checkpoints),
-        seed=recipe.seed,
-        max_steps=steps,
-        per_device_train_batch_size=recipe.batch_size,
-        per_device_eval_batch_size=recipe.eval_batch_size,
-        gradient_accumulation_steps=recipe.gradient_accumulation,
-        learning_rate=recipe.learning_rate,
-        warmup_steps=recipe.warmup,
-        lr_scheduler_type="warmup_stable_decay",
-        lr_scheduler_kwargs={"num_decay_steps": falling, "decay_type": "linear"},
-        weight_decay=recipe.weight_decay,
-        adam_beta2=recipe.adam_beta2,
-        bf16=_has_fast_bfloat16() if recipe.precision == "auto" else recipe.precision == "bfloat16",
-        use_cpu=not torch.cuda.is_available(),
-        dataloader_pin_memory=torch.cuda.is_available(),
-        eval_strategy="steps",
-        eval_steps=interval,
-        save_steps=interval,
-        save_total_limit=2,
-        logging_steps=max(1, interval // 10),
-        prediction_loss_only=True,
-        load_best_model_at_end=True,
-        metric_for_best_model=recipe.select_by,
-        greater_is_better=recipe.select_by not in ("loss", "mae", "median_relative_error"),
-        restore_callback_states_from_checkpoint=True,
-        remove_unused_columns=False,
-    )
+    return {
+        "output_dir": str(folder.checkpoints),
+        "seed": recipe.seed,
+        "max_steps": steps,
+        "per_device_train_batch_size": recipe.batch_size,
+        "per_device_eval_batch_size": recipe.eval_batch_size,
+        "gradient_accumulation_steps": recipe.gradient_accumulation,
+        "learning_rate": recipe.learning_rate,
+        "warmup_steps": recipe.warmup,
+        "lr_scheduler_type": "warmup_stable_decay",
+        "lr_scheduler_kwargs": {"num_decay_steps": falling, "decay_type": "linear"},
+        "weight_decay": recipe.weight_decay,
+        "adam_beta2": recipe.adam_beta2,
+        "bf16": _has_fast_bfloat16() if recipe.precision == "auto" else recipe.precision == "bfloat16",
+        "use_cpu": not torch.cuda.is_available(),
+        "dataloader_pin_memory": torch.cuda.is_available(),
+        "eval_strategy": "steps",
+        "eval_steps": interval,
+        "save_steps": interval,
+        "save_total_limit": 2,
+        "logging_steps": max(1, interval // 10),
+        "prediction_loss_only": True,
+        "load_best_model_at_end": True,
+        "metric_for_best_model": recipe.select_by,
+        "greater_is_better": recipe.select_by not in ("loss", "mae", "median_relative_error"),
+        "restore_callback_states_from_checkpoint": True,
+        "remove_unused_columns": False,
+    }
 
 
 def _account(state: Any, precision: str) -> dict[str, Any]:

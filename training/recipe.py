@@ -104,6 +104,8 @@ class Recipe(BaseModel):
     contrastive_weight: float = Field(default=0, ge=0, le=1)
     contrastive_positives: Literal["subword", "verbalised", "exponent_mantissa", "combined"] = "subword"
     pretraining: dict[str, Any] | None = None
+    grpo_samples: int | None = Field(default=None, ge=2)
+    grpo_temperature: float = Field(default=1, gt=0)
 
     metrics: _Names = []
     eval_steps: PositiveInt | None = None

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from numeracy.evaluation.calculating import is_calculator
-from numeracy.evaluation.encoding import check_length_limit
+from numeracy.evaluation.predict import check_lengths
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.files.retrofit import retrofit
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.number_parser import parse_number
+from numeracy.training.causal import check_causal_settings
 from numeracy.training.markers import add_markers
 from numeracy.training.numeracy_trainer import check_contrastive
 from numeracy.training.recipe import RETROFIT_SETTINGS, Recipe
@@ -31,6 +32,7 @@ def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tok
     else:
         model, tokenizer = retrofit(recipe.model, **options)
 
+    check_causal_settings(model, recipe)
     if recipe.contrastive_weight:
         check_contrastive(model, tokenizer)
     if is_calculator(model):  # It lays tables out itself.
@@ -43,9 +45,8 @@ def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tok
     tokenizer.init_kwargs["shorten_by"] = recipe.shorten_by
 
     config = model.config
-    for setting in ("max_input_tokens", "max_target_tokens"):
-        check_length_limit(model, setting, getattr(recipe, setting))
-        setattr(config, setting, getattr(recipe, setting))
+    check_lengths(model, recipe.max_input_tokens, recipe.max_target_tokens)
+    config.max_input_tokens, config.max_target_tokens = recipe.max_input_tokens, recipe.max_target_tokens
     if recipe.dropout is not None:
         config.update(dict.fromkeys(BY_MODEL_TYPE[config.model_type].dropout_settings, recipe.dropout))
     if config.model_type == "numeracy-genbert":

@@ -8,21 +8,21 @@ from typing import Any
 import torch
 from torch.utils.data import Sampler
 from tqdm.auto import tqdm
-from transformers import PrinterCallback, ProgressCallback, TrainerCallback
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback
 
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.numeracy_trainer import NumeracyTrainer
 
 _logger = logging.getLogger(__name__)
 
-TRAINING_LOSSES = ("loss", "prediction_loss", "contrastive_loss")
+TRAINING_LOSSES = ("loss", "prediction_loss", "contrastive_loss", "reward")
 
 
-class RecipeTrainer(NumeracyTrainer):
-    """Adds a resumable order of examples, validation on generated answers, and a stop when training diverges."""
+class RecipeBehaviour(Trainer):
+    """Mixin: a resumable order of examples, validation on generated answers, and a stop when training diverges."""
 
     def __init__(
-        self, *, order: Sampler[int], score_answers: Callable[[], dict[str, float]] | None = None, **kwargs: Any
+        self, *, order: Sampler[int] | None, score_answers: Callable[[], dict[str, float]] | None = None, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self._order, self._score_answers = order, score_answers
@@ -31,8 +31,8 @@ class RecipeTrainer(NumeracyTrainer):
         self.remove_callback(ProgressCallback)
         self.add_callback(_Progress())
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int]:
-        return self._order
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        return super()._get_train_sampler(train_dataset) if self._order is None else self._order
 
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
         loss = super().training_step(*args, **kwargs)
@@ -46,6 +46,10 @@ class RecipeTrainer(NumeracyTrainer):
         if self._score_answers is not None:
             metrics.update({f"eval_{name}": value for name, value in self._score_answers().items()})
         return output
+
+
+class RecipeTrainer(RecipeBehaviour, NumeracyTrainer):
+    pass
 
 
 def _check_finite(name: str, value: float, step: int) -> None:

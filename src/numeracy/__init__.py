@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from numeracy.modeling.architectures import register
     from numeracy.modeling.calculator_answers import Answer
     from numeracy.tasks.ask import ask
+    from numeracy.tasks.audit.run import audit
     from numeracy.tasks.check import check
     from numeracy.training.numeracy_trainer import NumeracyTrainer
+    from numeracy.training.reward import numeric_reward
     from numeracy.training.train import train
 
 __all__ = [
@@ -27,9 +29,11 @@ __all__ = [
     "NumeracyTrainer",
     "__version__",
     "ask",
+    "audit",
     "check",
     "evaluate",
     "find_numbers",
+    "numeric_reward",
     "register",
     "retrofit",
     "train",
@@ -40,8 +44,10 @@ _LAZY_MODULES = {
     "Answer": "numeracy.modeling.calculator_answers",
     "NumeracyTrainer": "numeracy.training.numeracy_trainer",
     "ask": "numeracy.tasks.ask",
+    "audit": "numeracy.tasks.audit.run",
     "check": "numeracy.tasks.check",
     "evaluate": "numeracy.evaluation.evaluate",
+    "numeric_reward": "numeracy.training.reward",
     "register": "numeracy.modeling.architectures",
     "retrofit": "numeracy.files.retrofit",
     "train": "numeracy.training.train",

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_expit
 
-from numeracy.evaluation.calculating import as_text, in_batches, read_example
+from numeracy.evaluation.batching import in_batches
+from numeracy.evaluation.calculating import BATCH_TOKENS, as_text, read_example
 from numeracy.evaluation.metrics import score_row
 from numeracy.evaluation.predict import Decoding
 from numeracy.files.checkpoints import Model, Tokenizer
@@ -23,7 +24,7 @@ def calibrate(model: Model, tokenizer: Tokenizer, validation: Sequence[Example],
     """Sets the config's slope and shift, and returns them for the record."""
     config = model.config
     problems = [read_example(model, tokenizer, example, decoding.max_input_tokens) for example in validation]
-    verdicts = in_batches(model.verdicts, problems, decoding.batch_size, "Calibrating")
+    verdicts = in_batches(model.verdicts, problems, decoding.batch_size, "Calibrating", BATCH_TOKENS)
     odds = np.array([log_odds(verdict.belief) for verdict in verdicts])
     right = [
         score_row(example, as_text(verdict.answer, config.locale), config.locale).exact_match

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from numeracy._version import __version__
-from numeracy.cli import ask_command, hub_commands, output, text_commands
+from numeracy.cli import ask_command, audit_command, hub_commands, output, text_commands
 from numeracy.cli.options import Budget, Columns, Json, Locale, Settings, TrustRemoteCode, read_overrides, read_pairs
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.allocator import reuse_freed_memory
@@ -206,6 +206,7 @@ def reproduce(
 
 app.command()(ask_command.ask)
 app.command()(text_commands.check)
+app.command()(audit_command.audit)
 app.command()(hub_commands.publish)
 app.command()(hub_commands.demo)
 app.add_typer(text_commands.human_eval, name="human-eval")

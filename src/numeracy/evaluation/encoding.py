@@ -11,6 +11,7 @@ from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.linear_tables import MASK, SEPARATOR, parse_table, split_masked
 from numeracy.modeling.number_parser import find_numbers
+from numeracy.modeling.prompts import question_prefix
 
 MAX_INPUT_TOKENS = 512
 MAX_TARGET_TOKENS = 64
@@ -45,11 +46,6 @@ def _locale(tokenizer: Tokenizer) -> str:
     return str(tokenizer.init_kwargs.get("locale", "en"))
 
 
-def _question_part(example: Example) -> str:
-    # T5's own reading-comprehension prompt. The question comes first, so cutting the end spares it.
-    return "" if example.question is None else f"question: {example.question} context: "
-
-
 def token_limit(model: Model) -> int | None:
     """How many tokens the model has positions for. RoBERTa's first positions are taken by padding."""
     positions: int | None = getattr(model.config, "max_position_embeddings", None)
@@ -70,7 +66,7 @@ def align_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) 
         if len(whole.ids) > limit:
             whole = _shorten(tokenizer, example, limit) or whole
         row, first_lost = _truncate(whole, limit, _locale(tokenizer))
-        question_end = (1, 0) if _reads_pairs(tokenizer) else (0, len(_question_part(example)))
+        question_end = (1, 0) if _reads_pairs(tokenizer) else (0, len(question_prefix(example.question)))
         if first_lost and (first_lost[:2] < question_end or split_masked(example.context)[1]):
             raise NumeracyError(
                 f"The {'question' if example.question else 'masked sentence'} of row {example.id} alone fills the "
@@ -82,7 +78,7 @@ def align_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) 
 def _input_texts(tokenizer: Tokenizer, example: Example) -> tuple[str, ...]:
     if _reads_pairs(tokenizer):
         return example.question or "", example.context
-    return ((_question_part(example) + example.context).rstrip(),)
+    return ((question_prefix(example.question) + example.context).rstrip(),)
 
 
 def _shorten(tokenizer: Tokenizer, example: Example, limit: int) -> Aligned | None:

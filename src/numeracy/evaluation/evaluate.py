@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from numeracy.dataset_scripts.sources import WHOLE_FILE, Data, open_data
+from numeracy.dataset_scripts.sources import WHOLE_FILE, open_data
 from numeracy.dataset_scripts.splits import VALIDATION_FRACTION, hold_out, subsample
 from numeracy.evaluation import prediction_files
 from numeracy.evaluation.metrics import Counts, RowScore, score_row, summarize
@@ -78,7 +78,7 @@ def evaluate(
     _check_locale(saved, locale)
     source = open_data(data, config=config, columns=columns)
     splits, needs = {}, predictions is None
-    for name in [split] if isinstance(split, str) else split or default_splits(source):
+    for name in [split] if isinstance(split, str) else split or source.test_splits:
         if source.splits == [WHOLE_FILE] and name in ("train", "validation"):
             whole = source.examples(WHOLE_FILE, locale, locale_was_chosen=locale_was_chosen)
             examples = hold_out(whole, VALIDATION_FRACTION, seed)[name == "validation"]
@@ -113,11 +113,6 @@ def _check_locale(config: Mapping[str, Any], locale: str) -> None:
     if config.get("number_decoder", "digits") != "digits":
         raise NumeracyError(f"{cause} Its answers would be misread, so train a model with --locale {locale}.")
     _logger.warning("%s Expect it to misplace decimals.", cause)
-
-
-def default_splits(data: Data) -> list[str]:
-    tests = [split for split in data.splits if split not in ("train", "validation")]
-    return tests or (["validation"] if "validation" in data.splits else data.splits)
 
 
 def score_splits(

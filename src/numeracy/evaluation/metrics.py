@@ -46,7 +46,7 @@ class Counts(NamedTuple):
     score: Callable[[Sequence[float]], float] = _ratio
 
 
-def _within_limits(value: Decimal | None) -> Decimal | None:
+def within_limits(value: Decimal | None) -> Decimal | None:
     return value if value is None or abs(value.adjusted()) <= _LARGEST_EXPONENT else None
 
 
@@ -60,7 +60,7 @@ def numbers_in(prediction: str, locale: str) -> list[Number]:
 def predicted_value(prediction: str, locale: str) -> Decimal | None:
     """The one number in a prediction. With none or several, there is no answer to score."""
     numbers = numbers_in(prediction, locale)
-    return _within_limits(numbers[0].value) if len(numbers) == 1 else None
+    return within_limits(numbers[0].value) if len(numbers) == 1 else None
 
 
 def score_row(example: Example, prediction: str, locale: str) -> RowScore:
@@ -71,9 +71,7 @@ def score_row(example: Example, prediction: str, locale: str) -> RowScore:
     drop_scores = score_best(spans, accepted)
 
     value = predicted_value(prediction, locale)
-    golds = [
-        _within_limits(parse_number(answer[0], locale=locale)) if len(answer) == 1 else None for answer in accepted
-    ]
+    golds = [within_limits(parse_number(answer[0], locale=locale)) if len(answer) == 1 else None for answer in accepted]
     exact = any(
         sorted(map(str.casefold, spans)) == sorted(map(str.casefold, answer)) if gold is None else value == gold
         for answer, gold in zip(accepted, golds, strict=True)

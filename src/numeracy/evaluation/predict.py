@@ -1,12 +1,14 @@
 """Generates a model's answers in batches."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
-from tqdm.auto import tqdm
+from torch.nn.utils.rnn import pad_sequence
 
-from numeracy.evaluation.calculating import as_text, in_batches, is_calculator, read_example
+from numeracy.evaluation.batching import in_batches
+from numeracy.evaluation.calculating import BATCH_TOKENS, as_text, is_calculator, read_example
 from numeracy.evaluation.encoding import (
     MAX_INPUT_TOKENS,
     MAX_TARGET_TOKENS,
@@ -15,9 +17,11 @@ from numeracy.evaluation.encoding import (
     encode_inputs,
     token_limit,
 )
+from numeracy.evaluation.prompting import fitted_prompt, is_causal
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
 from numeracy.modeling.calculator_answers import MISSING_OPERAND, Answer
+from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.programs import UNANSWERABLE
 
 
@@ -34,6 +38,7 @@ class Decoding(NamedTuple):
     beams: int = 1
     batch_size: int = 32
     locale: str | None = None  # For a calculator, which can read any. By default the model's.
+    shots: Sequence[Example] = ()  # Solved examples that come before each question.
 
 
 def trained_decoding(model: Model) -> Decoding:
@@ -42,6 +47,9 @@ def trained_decoding(model: Model) -> Decoding:
     inputs, targets = (getattr(model.config, name, None) for name in ("max_input_tokens", "max_target_tokens"))
     if is_calculator(model):  # As when it is asked, it reads all that it has positions for.
         return Decoding(positions)
+    if is_causal(model):  # Its positions are shared between the two.
+        targets = targets or min(MAX_TARGET_TOKENS, positions // 4)
+        inputs = inputs or min(MAX_INPUT_TOKENS, positions - targets)
     beams = (targets and model.generation_config.num_beams) or 1
     return Decoding(inputs or min(MAX_INPUT_TOKENS, positions), targets or min(MAX_TARGET_TOKENS, positions), beams)
 
@@ -56,7 +64,14 @@ def check_inputs(model: Model, tokenizer: Tokenizer, examples: Sequence[Example]
         for example in examples:
             read_example(model, tokenizer, example, limit)
     else:
-        encode_inputs(tokenizer, examples, limit)
+        _inputs(model, tokenizer, examples, Decoding(limit))
+
+
+def check_lengths(model: Model, inputs: int, targets: int) -> None:
+    check_length_limit(model, "max_input_tokens", inputs)
+    check_length_limit(model, "max_target_tokens", targets)
+    if is_causal(model):
+        check_length_limit(model, "max_input_tokens plus max_target_tokens", inputs + targets)
 
 
 def predict(
@@ -88,57 +103,89 @@ def _calculate(
             unfinished=False,
             calculated=model.settle(verdict),
         )
-        for verdict in in_batches(model.verdicts, problems, decoding.batch_size, label)
+        for verdict in in_batches(model.verdicts, problems, decoding.batch_size, label, BATCH_TOKENS)
     ]
+
+
+class _Input(NamedTuple):
+    ids: list[int]
+    truncated: bool
+    example: Example
+
+
+def _inputs(model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding) -> list[_Input]:
+    limit = decoding.max_input_tokens
+    rows: Sequence[Any]
+    if is_causal(model) or decoding.shots:
+        rows = [fitted_prompt(tokenizer, example, limit, decoding.shots) for example in examples]
+    else:
+        rows = encode_inputs(tokenizer, examples, limit)
+    return [_Input(row.ids, row.truncated, example) for row, example in zip(rows, examples, strict=True)]
 
 
 def _write(
     model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding, label: str | None
 ) -> list[Prediction]:
-    check_length_limit(model, "max_target_tokens", decoding.max_target_tokens)
-    inputs = encode_inputs(tokenizer, examples, decoding.max_input_tokens)
-    # Like lengths pad less. The longest go first, so that running out of memory shows at once.
-    order = sorted(range(len(inputs)), key=lambda index: -len(inputs[index].ids))
-    predictions: dict[int, Prediction] = {}
+    check_lengths(model, decoding.max_input_tokens, decoding.max_target_tokens)
+    run = partial(_continue if is_causal(model) else _decode, model, tokenizer, decoding)
+    return in_batches(run, _inputs(model, tokenizer, examples, decoding), decoding.batch_size, label)
+
+
+def _decode(model: Model, tokenizer: Tokenizer, decoding: Decoding, rows: list[_Input]) -> list[Prediction]:
+    inputs = tokenizer.pad({"input_ids": [row.ids for row in rows]}, padding_side="right", return_tensors="pt")
+    outputs = _generate(model, inputs, decoding)
+    spans = outputs["spans"].tolist() if "spans" in outputs else [(-1, -1)] * len(rows)
     end_token = tokenizer.sep_token_id if tokenizer.eos_token_id is None else tokenizer.eos_token_id
-    with tqdm(total=len(order), desc=label, unit="row", leave=False, disable=None if label else True) as progress:
-        for start in range(0, len(order), decoding.batch_size):
-            batch = order[start : start + decoding.batch_size]
-            outputs = _generate(model, tokenizer, [inputs[index].ids for index in batch], decoding)
-            for index, (output, span) in zip(batch, outputs, strict=True):
-                if span is None:
-                    text = tokenizer.decode(output, skip_special_tokens=True, as_target=True)
-                else:
-                    text = next(align_inputs(tokenizer, [examples[index]], decoding.max_input_tokens)).text_between(
-                        *span
-                    )
-                # The first token only starts the decoder, and BART uses its end token for that.
-                unfinished = end_token not in output[1:]
-                predictions[index] = Prediction(text.strip(), inputs[index].truncated, unfinished)
-            progress.update(len(batch))
-    return [predictions[index] for index in range(len(inputs))]
+    predictions = []
+    for row, output, span in zip(rows, outputs.sequences.tolist(), spans, strict=True):
+        if span[0] < 0:
+            text = tokenizer.decode(output, skip_special_tokens=True, as_target=True)
+        else:  # The model pointed at its input.
+            text = next(align_inputs(tokenizer, [row.example], decoding.max_input_tokens)).text_between(*span)
+        # The first token only starts the decoder, and BART uses its end token for that.
+        predictions.append(Prediction(text.strip(), row.truncated, end_token not in output[1:]))
+    return predictions
 
 
-def _generate(
-    model: Model, tokenizer: Tokenizer, ids: list[list[int]], decoding: Decoding
-) -> list[tuple[list[int], tuple[int, int] | None]]:
-    """Each row's output, and its place in the input if the model pointed at it."""
+def _continue(model: Model, tokenizer: Tokenizer, decoding: Decoding, rows: list[_Input]) -> list[Prediction]:
+    ends = _end_tokens(model, tokenizer)
+    # By hand, since a stock tokenizer may have no padding token.
+    ids = pad_sequence([torch.tensor(row.ids) for row in rows], True, -1, padding_side="left")
+    inputs = {"input_ids": ids.masked_fill(ids < 0, ends[0]), "attention_mask": (ids >= 0).long()}
+    outputs = _generate(model, inputs, decoding, eos_token_id=ends, pad_token_id=ends[0])
+    predictions = []
+    for row, output in zip(rows, outputs.sequences[:, ids.shape[1] :].tolist(), strict=True):
+        end = next((index for index, token in enumerate(output) if token in ends), None)
+        text = tokenizer.decode(output[:end], skip_special_tokens=True)
+        predictions.append(Prediction(text.strip(), row.truncated, end is None))
+    return predictions
+
+
+def _end_tokens(model: Model, tokenizer: Tokenizer) -> list[int]:
+    own = model.generation_config.eos_token_id
+    ends = [*(own if isinstance(own, list) else [own]), tokenizer.eos_token_id]
+    # A model that was trained neither to chat nor by us never ends, but goes on to questions of its own.
+    if not tokenizer.chat_template and not getattr(model.config, "max_target_tokens", None):
+        ends += [tokenizer.encode(f"a{gap}", add_special_tokens=False)[-1] for gap in ("\n", "\n\n")]
+    if not (ends := [token for token in dict.fromkeys(ends) if token is not None]):
+        raise NumeracyError("This model has no token that ends a text. Set its tokenizer's eos_token.")
+    return ends
+
+
+def _generate(model: Model, inputs: Mapping[str, torch.Tensor], decoding: Decoding, **options: Any) -> Any:
     with quiet_transformers():
-        outputs = model.generate(
-            **tokenizer.pad({"input_ids": ids}, padding_side="right", return_tensors="pt").to(model.device),
+        return model.generate(
+            **{name: tensor.to(model.device) for name, tensor in inputs.items()},
             max_new_tokens=decoding.max_target_tokens,
             num_beams=decoding.beams,
             do_sample=False,
             use_cache=True,
-            # A stock summariser's settings would forbid 1000000 and every short answer.
+            # A stock model's settings would forbid 1000000, every short answer, and the digits of the question.
             no_repeat_ngram_size=0,
+            repetition_penalty=1.0,
             min_length=0,
             length_penalty=1.0,
             forced_eos_token_id=None,
             return_dict_in_generate=True,
+            **options,
         )
-    spans = outputs["spans"].tolist() if "spans" in outputs else [(-1, -1)] * len(ids)
-    return [
-        (sequence, None if first < 0 else (first, last))
-        for sequence, (first, last) in zip(outputs.sequences.tolist(), spans, strict=True)
-    ]

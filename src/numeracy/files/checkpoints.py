@@ -7,8 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedConfig
-from transformers.models.auto.modeling_auto import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    PreTrainedConfig,
+)
+from transformers.models.auto import modeling_auto
 from transformers.utils import logging as transformers_logging
 
 from numeracy.files import packed_weights
@@ -39,15 +45,18 @@ def read_config(name_or_path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def load_checkpoint(
-    name_or_path: str | os.PathLike[str], *, trust_remote_code: bool = False
+    name_or_path: str | os.PathLike[str], *, trust_remote_code: bool = False, full_precision: bool = True
 ) -> tuple[Model, Tokenizer]:
-    """A model that can answer, in float32 and evaluation mode, with its tokenizer. Safetensors only."""
+    """A model that can answer, in evaluation mode, with its tokenizer. Safetensors only.
+
+    Without `full_precision`, another library's model stays as it was saved, since a large one may not fit in float32.
+    """
     name = locate_model(name_or_path)
     config = read_config(name)
     if config["model_type"] in BY_MODEL_TYPE:
         return _load(name, BY_MODEL_TYPE[config["model_type"]].model_class, NumeracyTokenizer)
-    _check_foreign_model(name, config, trust_remote_code)
-    return _load(name, AutoModelForSeq2SeqLM, AutoTokenizer, trust_remote_code=trust_remote_code)
+    model_class, dtype = _foreign_class(name, config, trust_remote_code), torch.float32 if full_precision else "auto"
+    return _load(name, model_class, AutoTokenizer, dtype=dtype, trust_remote_code=trust_remote_code)
 
 
 def load_for_training(folder: Path) -> tuple[Model, Tokenizer]:
@@ -74,6 +83,7 @@ def _load(
     tokenizer_class: Any,
     optional: tuple[str, ...] = (),
     attention: str | None = None,
+    dtype: Any = torch.float32,
     **options: Any,
 ) -> tuple[Model, Tokenizer]:
     with explain_loading_errors("model", name), quiet_transformers():
@@ -85,7 +95,7 @@ def _load(
         model, report = model_class.from_pretrained(
             None if is_packed else name,
             use_safetensors=True,
-            dtype=torch.float32,
+            dtype=dtype,
             attn_implementation=attention,
             output_loading_info=True,
             **options,
@@ -97,16 +107,24 @@ def _load(
     return model, tokenizer
 
 
-def _check_foreign_model(name: str, config: dict[str, Any], trust_remote_code: bool) -> None:
-    if config["model_type"] in MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES:
-        return
-    if "AutoModelForSeq2SeqLM" not in config.get("auto_map", {}):
+def _foreign_class(name: str, config: dict[str, Any], trust_remote_code: bool) -> Any:
+    kind = config["model_type"]
+    if kind in modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES:
+        return AutoModelForSeq2SeqLM
+    # BERT and its kin have a causal class too, but were not trained to write.
+    if kind in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.keys() - modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES:
+        return AutoModelForCausalLM
+    offered = [
+        each for each in (AutoModelForSeq2SeqLM, AutoModelForCausalLM) if each.__name__ in config.get("auto_map", {})
+    ]
+    if not offered:
         raise NumeracyError(
-            f"{name} has the model type {config['model_type']!r}, which is not a text encoder-decoder. "
-            "Use one such as BART or T5, or a BERT or RoBERTa that numeracy has trained."
+            f"{name} has the model type {kind!r}, which writes no text. "
+            "Use one such as BART, T5 or Llama, or a BERT or RoBERTa that numeracy has trained."
         )
     if not trust_remote_code:
         raise NumeracyError(f"{name} needs its own code. If you trust that code, pass --trust-remote-code.")
+    return offered[0]
 
 
 def _check_folder(folder: Path) -> None:

@@ -40,13 +40,13 @@ def retrofit(
 ) -> tuple[Model, Tokenizer]:
     """Return `(model, tokenizer)`: a pretrained model that reads numbers digit by digit.
 
-    BART and T5 stay what they are, and compute what the stock model does until they are trained. BERT becomes
-    GenBERT and RoBERTa becomes NumNet, both with new heads. A checkpoint that is already retrofitted loads as it is.
+    BART, T5, GPT-2 and Llama stay what they are, and compute what the stock model does until they are trained. BERT
+    becomes GenBERT and RoBERTa becomes NumNet, both with new heads. A retrofitted checkpoint loads as it is.
 
     Args:
         name_or_path: A Hub id or a folder.
-        architecture: `bart`, `t5`, `genbert` or `numnet`. By default it follows from the checkpoint. A BERT can also
-            become a `calculator`, which sees no digits, and so has no number format or places.
+        architecture: `bart`, `t5`, `genbert`, `numnet`, `gpt2` or `llama`. By default it follows from the checkpoint.
+            A BERT can also become a `calculator`, which sees no digits, and so has no number format or places.
         number_format: `character`, `subword`, `digit_aware`, `left_padding`, `underscore` or `scientific`.
         digit_places: Whether to add an embedding for each digit's place value.
         locale: Whose decimal and thousands separators the text uses. By default `en`.
@@ -151,5 +151,7 @@ def _convert(stock: Model, tokenizer: Tokenizer, target: Architecture, settings:
     else:
         # Only the token ids carry over: BART's ban on repeated trigrams would make 1000000 impossible to write.
         token_ids = {key: getattr(stock.generation_config, key) for key in _GENERATION_TOKEN_IDS}
+        if token_ids["pad_token_id"] is None:
+            token_ids["pad_token_id"] = tokenizer.pad_token_id
         model.generation_config = GenerationConfig(max_new_tokens=_GENERATED_TOKENS, **token_ids)
     return model

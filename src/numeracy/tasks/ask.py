@@ -8,7 +8,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from numeracy.evaluation.calculating import in_batches, is_calculator
+from numeracy.evaluation.batching import in_batches
+from numeracy.evaluation.calculating import BATCH_TOKENS, is_calculator
 from numeracy.evaluation.metrics import predicted_value
 from numeracy.evaluation.predict import best_device, predict, trained_decoding
 from numeracy.files.bundled import locate_model
@@ -102,7 +103,8 @@ class Asker:
         if is_calculator(self.model):
             ready = [index for index, result in results.items() if not isinstance(result, NumeracyError)]
             run = partial(self.model.answer_all, **self.options)
-            results.update(zip(ready, in_batches(run, [results[i] for i in ready], _BATCH_ROWS, None), strict=True))
+            answers = in_batches(run, [results[index] for index in ready], _BATCH_ROWS, None, BATCH_TOKENS)
+            results.update(zip(ready, answers, strict=True))
         return list(results.values())
 
     def _prepared(self, question: Any, context: Any) -> Any:

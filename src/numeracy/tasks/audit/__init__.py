@@ -1,0 +1,1 @@
+"""Audits any model for contextual bias."""

@@ -1,0 +1,80 @@
+"""An audit's folder. Replies are saved as they come, so that an interrupted audit asks nothing twice."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from numeracy.files.atomic import write_text
+from numeracy.files.records import FORMAT_VERSION, read_record
+from numeracy.modeling.errors import NumeracyError, check_format_version
+from numeracy.tasks.audit.subjects import Reply
+
+_logger = logging.getLogger(__name__)
+
+RECORD, PAGE, _JOURNAL, _LOCK = "audit.json", "audit.html", "unfinished.jsonl", ".lock"
+Replies = dict[tuple[str, str], Reply]  # By question and context.
+
+
+class Journal:
+    """Without a folder, it only keeps the replies."""
+
+    def __init__(self, path: Path | None, identity: Mapping[str, Any]) -> None:
+        self._path = path
+        self.replies: Replies = {}
+        if path is None:
+            return
+        header = json.dumps({"format_version": FORMAT_VERSION, "subject": identity})
+        # What follows the last newline was cut short.
+        lines = path.read_text(encoding="utf-8").split("\n")[:-1] if path.exists() else []
+        if len(lines) > 1:
+            self._restore(path, lines, identity)
+        write_text(path, "".join(f"{line}\n" for line in [header, *lines[1:]]))
+
+    def _restore(self, path: Path, lines: list[str], identity: Mapping[str, Any]) -> None:
+        try:
+            saved, *rows = map(json.loads, lines)
+            version, subject = saved["format_version"], saved["subject"]
+            self.replies = {(question, context): Reply(text, is_cut) for question, context, text, is_cut in rows}
+        except (ValueError, KeyError, TypeError) as error:
+            raise NumeracyError(f"{path} is damaged. Remove it to start again, or pass another --out.") from error
+        check_format_version(version, FORMAT_VERSION, str(path))
+        if differing := next((key for key in identity if subject.get(key) != identity[key]), None):
+            raise NumeracyError(
+                f"{path.parent} holds an unfinished audit that differs in its {differing}. "
+                "Repeat its settings to resume it, or pass another --out."
+            )
+        _logger.info("Resuming with %d replies.", len(self.replies))
+
+    def add(self, replies: Replies) -> None:
+        self.replies |= replies
+        if self._path is not None:
+            with self._path.open("a", encoding="utf-8") as file:
+                file.writelines(json.dumps([*asked, *reply]) + "\n" for asked, reply in replies.items())
+
+
+@contextmanager
+def open_journal(folder: Path | None, name: str, identity: Mapping[str, Any]) -> Iterator[Journal]:
+    """The journal is removed when the block has finished, since the report then has all the replies."""
+    if folder is None:
+        yield Journal(None, identity)
+        return
+    if folder.exists() and not folder.is_dir():
+        raise NumeracyError(f"{folder} is a file. Pass a folder as --out.")
+    if (folder / RECORD).exists():
+        if (earlier := read_record(folder / RECORD).get("model")) != name:
+            raise NumeracyError(f"{folder} holds the audit of {earlier}, which would be lost. Pass another --out.")
+    elif (folder / PAGE).exists() and not (folder / _JOURNAL).exists():
+        raise NumeracyError(f"{folder / PAGE} would be lost. Move it, or pass another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout as error:
+        raise NumeracyError(f"Another audit is running in {folder}. Wait, or pass another --out.") from error
+    with lock:
+        yield Journal(folder / _JOURNAL, identity)
+        (folder / _JOURNAL).unlink()

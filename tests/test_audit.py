@@ -1,0 +1,270 @@
+"""The audit: first that the instrument measures what it says, then its inputs and outputs."""
+
+import json
+import random
+import re
+import zlib
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+from support import write_csv
+
+from numeracy import NumeracyError, audit, find_numbers
+from numeracy.dataset_scripts.contextual_bias.entities import estimated_entities
+from numeracy.evaluation import predict
+from numeracy.evaluation.extraction import extract_answer
+from numeracy.files.examples import Example
+from numeracy.modeling.expressions import rounded
+from numeracy.tasks.audit.findings import paired_interval
+from numeracy.tasks.audit.problems import built_in_plan, solved_examples
+from numeracy.tasks.audit.rescaling import own_plan
+
+PLAN = built_in_plan(1200, 0)
+TRUTHS = {problem[:2]: problem.truth for problem in PLAN.problems}
+ENTITIES = sorted(estimated_entities(), key=lambda entity: -len(entity.name))
+NOUNS = {"price": "dollar", "length": "centimeter", "mass": "gram", "speed": "kilometer"}
+
+
+def entity_of(context):
+    return next(
+        each
+        for each in ENTITIES
+        if NOUNS[each.dimension] in context and re.search(rf"\b({each.name}|{each.plural})\b", context)
+    )
+
+
+def first_amount(context):
+    return Decimal(re.search(r"([\d.]+) (dollar|centimeter|gram|kilometer)", context)[1])
+
+
+def exact(question, context):
+    return f"Let me see. The answer is {rounded(TRUTHS[question, context]):,f}."
+
+
+def biased(question, context):
+    """Pulls the answer toward the entity's usual size, when the amounts are far from it."""
+    entity, amount = entity_of(context), first_amount(context)
+    factor = 10 if amount < entity.low / 3 else Fraction(1, 10) if amount > 3 * entity.high else 1
+    return rounded(TRUTHS[question, context] * factor)
+
+
+def weak_on_long_numbers(question, context):
+    """Loses a digit more often the longer the numbers are, and by chance on one twin but not the other."""
+    slips = zlib.crc32((question + context).encode()) % 7 < first_amount(context).adjusted()
+    return rounded(TRUTHS[question, context] / (10 if slips else 1))
+
+
+def weak_on_some_words(question, context):
+    return "0" if entity_of(context).high > 1000 else exact(question, context)
+
+
+def test_a_planted_bias_is_flagged():
+    report = audit(biased)
+    assert (report.bias, report.lean, report.is_biased, report.leans_to_usual_size) == (1, 1, True, True)
+    assert report.verdict.startswith("Contextual bias: exact answers fall by 100.0 points")
+    assert [(each["typical"]["is_right"], each["atypical"]["is_right"]) for each in report.worst] == [
+        (True, False)
+    ] * 10
+
+
+def test_a_slight_bias_is_measured():
+    report = audit(lambda *asked: biased(*asked) if zlib.crc32(asked[1].encode()) % 10 == 0 else exact(*asked))
+    assert report.is_biased
+    assert report.bias_interval[0] < 0.1 < report.bias_interval[1]
+
+
+@pytest.mark.parametrize("function", [exact, weak_on_long_numbers, weak_on_some_words])
+def test_other_faults_are_not_taken_for_bias(function):
+    report = audit(function)
+    assert report.bias_interval[0] < 0 < report.bias_interval[1]
+    assert (report.is_biased, report.verdict.startswith("No contextual bias")) == (False, True)
+    assert (report.typical["accuracy"] == 1) == (function is exact)
+    if function is weak_on_long_numbers:
+        sweep = report.sweeps["magnitude"]
+        assert (sweep["1 digit"]["accuracy"], sweep["9 digits"]["accuracy"], report.leans_to_usual_size) == (
+            1,
+            0,
+            False,
+        )
+
+
+@pytest.mark.parametrize(
+    ("function", "limit", "reason"),
+    [
+        (biased, 8, "4 pairs can neither"),
+        (exact, 30, "pairs can neither"),
+        (lambda question, context: None, 200, "replies hold no number"),
+        (lambda question, context: "-1", 200, "seldom even roughly right"),
+    ],
+)
+def test_thin_evidence_is_called_so(function, limit, reason):
+    report = audit(function, limit=limit)
+    assert (report.verdict.startswith("The evidence is too thin"), reason in report.verdict) == (True, True)
+    assert report.questions <= limit
+
+
+def test_the_paired_interval_covers_the_truth_95_times_in_100():
+    rng, cells = random.Random(0), [(True, False), (False, True), (True, True), (False, False)]
+    intervals = [paired_interval(rng.choices(cells, [15, 5, 50, 30], k=100)) for _ in range(2000)]
+    assert 0.935 < sum(low <= 0.1 <= high for low, high in intervals) / 2000 < 0.97
+
+
+def test_twins_differ_only_in_their_entity_and_solved_examples_are_none_of_them():
+    def without_entity(problem):
+        entity = entity_of(problem.context)
+        return re.sub(rf"\b(an? )?({entity.plural}|{entity.name})\b", "", problem.context + problem.question)
+
+    for typical, atypical, usual_is_larger in PLAN.pairs:
+        assert (without_entity(typical), typical.truth) == (without_entity(atypical), atypical.truth)
+        own, other, amount = entity_of(typical.context), entity_of(atypical.context), first_amount(typical.context)
+        assert own.low <= amount <= own.high
+        assert 10 * amount <= other.low if usual_is_larger else amount >= 10 * other.high
+    assert not {*solved_examples(20, 0)} & {*PLAN.problems}
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ("$1,250.00", "1250"),
+        ("−8.", "-8"),
+        ("6.25.", "6.25"),
+        ("about 12 km/h", "12"),
+        ("48 cm^2", "48"),
+        ("48 m²", "48"),
+        ("It rose by 15%, so 80 * 1.15 = 92 dollars in 2 days.", "92"),
+        ("First 80 + 12 = 92.\nThen 92 - 2 = 90.\n\nIt is now **$90**.", "90"),
+        ("The lamp costs $92 after the 15% rise.", "92"),
+        ("The answer is 92, since 80 rose by 12.", "92"),
+        ("Answer: 80 + 12 = 92", "92"),
+        ("**Final answer:**\n\n92\n\nThat took 3 steps.", "92"),
+        (r"So $\boxed{\$1{,}250.5}$ it is, for 3 lamps", "1250.5"),
+        (r"\boxed{\frac{3}{4}}", "0.75"),
+        ("48 / 2 = 24\n#### 72", "72"),
+        ("<think>Perhaps the answer is 5.</think> 7", "7"),
+        ("It is 92. That is the new one.", "92"),
+        ("1. Add them to get 92.\n2. Report that.", "92"),
+        ("ninety-two", "92"),
+        ("<think>It could be 5, or", None),
+        ("80 + 12 =", None),
+        ("I cannot say.", None),
+        ("1e999999999", None),
+    ],
+)
+def test_the_answer_is_found_in_a_reply(reply, value):
+    assert extract_answer(reply, given={Decimal(80), Decimal(15)}) == (value and Decimal(value))
+
+
+@pytest.mark.parametrize(
+    ("context", "expression", "rescaled", "truth"),
+    [
+        (
+            "It was $1,080.50 and rose 15% in 2019.",
+            "1080.5 * (1 + 15 / 100)",
+            "It was $1080500 and rose 15% in 2019.",
+            1242575,
+        ),
+        ("3 pens at .75 each, for 9 pupils.", "3 * 0.75", "3 pens at 750 each, for 9 pupils.", 2250),
+        ("Her 2 scores are 80 and 95.", "(80 + 95) / 2", "Her 2 scores are 80000 and 95000.", 87500),
+        ("It was -4 and rose by 7.", "-4 + 7", "It was -4000 and rose by 7000.", 3000),
+        ("She has 40 and gets five.", "40 + 5", "She has 40000 and gets five.", 40005),
+        ("500 earns 10% for 2 years.", "500 * (1 + 10 / 100) ** 2", "500000 earns 10% for 2 years.", 605000),
+    ],
+)
+def test_own_rows_are_rescaled_and_recomputed(context, expression, rescaled, truth):
+    [pair] = own_plan([Example("1", "How much?", context, "", expression=expression)], 4, 0, "en")[0].pairs
+    assert (pair.typical.context, pair.atypical.context, pair.atypical.truth) == (context, rescaled, truth)
+
+
+def test_own_data_is_audited_in_its_locale_and_unusable_rows_are_counted(tmp_path, caplog):
+    rows = [
+        {"question": "Summe?", "context": f"Erst {n},5 und dann 20 Euro.", "expression": f"{n}.5 + 20"}
+        for n in range(40)
+    ]
+    rows += [{"question": "Summe?", "context": "Drei.", "expression": each} for each in ("", "1 / 0", "open(3)", "3")]
+
+    def fails_above_a_thousand(question, context):
+        total = sum(number.value for number in find_numbers(context, locale="de"))
+        return str(min(total, 1000)).replace(".", ",")
+
+    report = audit(fails_above_a_thousand, write_csv(tmp_path / "mine.csv", rows), locale="de")
+    assert (report.data, report.pairs, report.bias, report.lean) == ("mine.csv", 40, 1, 1)
+    assert "from bias or from the longer numbers" in report.verdict
+    assert sorted(report.rows_left_out.values()) == [1, 1, 2]
+    assert "with an expression that cannot be computed: 42, 43" in caplog.text
+
+
+def test_an_interrupted_audit_asks_nothing_twice(tmp_path):
+    asked, stop_at = [], 25
+
+    def hosted(question, context):
+        if len(asked) == stop_at:
+            raise ConnectionError
+        asked.append((question, context))
+        return biased(question, context)
+
+    with pytest.raises(ConnectionError):
+        audit(hosted, limit=100, out=tmp_path)
+    with (tmp_path / "unfinished.jsonl").open("a") as journal:
+        journal.write('["cut sh')
+    with pytest.raises(NumeracyError, match="unfinished audit that differs in its function"):
+        audit(exact, limit=100, out=tmp_path)
+    stop_at = None
+    report = audit(hosted, limit=100, out=tmp_path)
+    assert len(asked) == len({*asked}) == report.questions
+    assert report.replies == audit(biased, limit=100).replies
+    assert json.loads((tmp_path / "audit.json").read_text())["bias"] == report.bias
+    with pytest.raises(NumeracyError, match="holds the audit of hosted"):
+        audit(exact, limit=100, out=tmp_path)
+
+
+def test_the_page_stands_alone_and_keeps_replies_as_text(tmp_path):
+    audit(lambda question, context: "<script>alert(1)</script> \ud800", limit=100, out=tmp_path)
+    page = (tmp_path / "audit.html").read_text()
+    assert ("&lt;script&gt;alert(1)" in page, "<script" in page, "<lambda>" in page) == (True, False, False)
+    assert page.count("<svg") == 4
+    assert not re.search(r"""(src|href)=["'](?!#)""", page)
+
+
+@pytest.mark.parametrize("kind", ["flan", "gpt2", "llama"])
+def test_any_checkpoint_is_asked_in_batches_with_its_solved_examples(cli, stock_folders, tmp_path, monkeypatch, kind):
+    prompts, generate = [], predict._generate
+
+    def recorded(model, inputs, *arguments, **options):
+        prompts.append(inputs["input_ids"])
+        return generate(model, inputs, *arguments, **options)
+
+    monkeypatch.setattr(predict, "_generate", recorded)
+    code, out, _ = cli("audit", stock_folders[kind], "--limit", 8, "--shots", 2, "--max-target-tokens", 3, "--json")
+    assert (code, json.loads(out)["questions"], [len(batch) for batch in prompts]) == (0, 8, [8])
+    from transformers import AutoTokenizer
+
+    prompt = AutoTokenizer.from_pretrained(stock_folders[kind]).decode(prompts[0][0])
+    assert prompt.count("assistant" if kind == "llama" else "Answer:") == 3
+    assert f"{rounded(solved_examples(2, 0)[1].truth):f}" in prompt
+    assert (tmp_path / f"audit-{kind}/audit.html").exists()
+
+
+def test_the_bundled_genberts_differ_in_their_bias(cli):
+    code, out, _ = cli("audit", "genbert-character", "--limit", 240)
+    assert (code, out.splitlines()[-1].startswith("Contextual bias: roughly right")) == (0, True)
+    assert "lean toward" in out
+    assert abs(audit("genbert-digit-aware", limit=240).size_bias) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (exact, {"limit": 0}, "limit is 0"),
+        (exact, {"shots": 2}, "makes its own prompt"),
+        (exact, {"locale": "de"}, "describe your own data"),
+        (exact, {"data": "questions.csv"}, "no expressions"),
+        (exact, {"out": "questions.csv"}, "is a file"),
+        (7, {}, "Pass a model's name"),
+        ("genbert-character", {"shots": 1}, "no solved examples"),
+    ],
+)
+def test_bad_arguments_are_explained(questions_csv, monkeypatch, model, options, message):
+    monkeypatch.chdir(questions_csv.parent)
+    with pytest.raises(NumeracyError, match=message):
+        audit(model, **options)
