@@ -82,6 +82,10 @@ def write_files(dataset: BuiltDataset, draft: Path) -> Record:
 
 
 def _write_split(rows: Iterable[dict[str, Any]], path: Path) -> int:
+    if isinstance(rows, pyarrow.Table):  # It has its types already.
+        if len(rows):
+            pyarrow.parquet.write_table(rows, path)
+        return len(rows)
     remaining, count = iter(rows), 0
     if portion := list(islice(remaining, _ROWS_IN_MEMORY)):
         schema = pyarrow.Table.from_pylist(portion).schema

@@ -49,18 +49,18 @@ class Data:
         return tests or (["validation"] if "validation" in self.splits else self.splits)
 
     def examples(self, split: str, locale: str, *, locale_was_chosen: bool, need_answers: bool = True) -> list[Example]:
-        examples = self._convert(list(self.rows(split)), split, locale, need_answers, 1)
+        examples = self._convert(list(self._rows(split)), split, locale, need_answers, 1)
         check_decimal_marks(examples, self._name_of(split), locale, chosen=locale_was_chosen)
         return examples
 
     def stream(self, split: str, locale: str) -> Iterator[Example]:
         """The same examples, without holding more of them than their source does."""
-        rows, first = iter(self.rows(split)), 1
+        rows, first = iter(self._rows(split)), 1
         while (portion := list(islice(rows, _STREAMED_ROWS))) or first == 1:
             yield from self._convert(portion, split, locale, True, first)
             first += len(portion)
 
-    def rows(self, split: str) -> Iterable[Row]:
+    def _rows(self, split: str) -> Iterable[Row]:
         if split not in self._splits:
             raise NumeracyError(f"{self.name} has no split {split!r}. {suggest(split, self._splits)}")
         return self._splits[split]()

@@ -8,6 +8,7 @@ from huggingface_hub import RepoCard, hf_hub_download
 
 from numeracy.files.hub_access import is_hub_id
 from numeracy.files.records import Record
+from numeracy.files.text_files import read_text
 from numeracy.modeling.errors import NumeracyError
 
 _logger = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ def declared_licence(name: str, repo_type: str = "model") -> str:
     """The licence on the card of a folder or a Hub repository. Of several, a non-commercial one counts."""
     try:
         card = hf_hub_download(name, "README.md", repo_type=repo_type) if is_hub_id(name) else Path(name, "README.md")
-        found = RepoCard(Path(card).read_text(encoding="utf-8")).data.get("license") or UNKNOWN
+        found = RepoCard(read_text(Path(card))).data.get("license") or UNKNOWN
     except Exception as error:  # noqa: BLE001 - A card that is missing, broken or out of reach must not stop a run.
         _logger.debug("%s has no readable card: %s", name, error)
         return UNKNOWN
@@ -77,6 +78,12 @@ def model_terms(record: Record) -> list[Source]:
     """What binds a model to non-commercial use."""
     sources = [*training_data(record), Source(record["recipe"]["model"], base_licence(record))]
     return [source for source in sources if is_noncommercial(source.licence)]
+
+
+def declared_terms(folder: Path) -> list[Source]:
+    """The same, by what the folder's card says."""
+    licence = declared_licence(str(folder.resolve()))
+    return [Source(folder.resolve().name, licence)] * is_noncommercial(licence)
 
 
 def model_licence(record: Record) -> str:

@@ -1,6 +1,6 @@
 """The error for bad input, and the checks that many readers share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -14,6 +14,11 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(name, known, n=1, cutoff=0.7):
         return f"Did you mean {nearest[0]!r}?"
     return f"Choose from: {', '.join(known)}."
+
+
+def first_few(names: Sequence[str], most: int = 10) -> str:
+    """A list that is short enough for a message."""
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
 
 
 def check_format_version(found: object, supported: int, what: str) -> None:

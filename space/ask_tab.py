@@ -74,7 +74,7 @@ def add(models: Models) -> None:
         model = gr.Radio(labels, value=labels[0], label="Model", visible=len(labels) > 1)
     inputs = [passage, file, question, locale, model]
     with examples:
-        filled = {label: (text, None, asked, "en", labels[0]) for label, (text, asked) in EXAMPLES.items()}
+        filled = {label: (text, None, asked, "en", CALCULATOR) for label, (text, asked) in EXAMPLES.items()}
         controls.add_examples(filled, show, inputs, result)
     file.upload(lambda: "", None, passage, api_visibility="private")
     controls.connect([button.click, question.submit], show, inputs, result, "ask")

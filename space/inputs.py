@@ -4,6 +4,7 @@ from pathlib import Path
 
 from numeracy.files.contexts import read_source
 from numeracy.files.examples import cell_text
+from numeracy.files.tables import read_table
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.linear_tables import Table
 from numeracy.modeling.locales import separators_for
@@ -30,11 +31,16 @@ def checked_source(text: str | None, file: str | None, locale: str) -> str | Tab
         raise NumeracyError("There is both a text and an uploaded file. Clear one of them.")
     source = _read_upload(Path(file), mark) if file else typed and checked_text(typed, "text", LONGEST_SOURCE)
     source = read_source(source, mark)
-    if isinstance(source, Table) and (cells := len(source.rows) * source.width) > MOST_CELLS:
-        raise NumeracyError(f"The table has {cells:,} cells, and the demo takes {MOST_CELLS:,}. Leave out some rows.")
+    if isinstance(source, Table):
+        _check_cells(len(source.rows) * source.width)
     if file:
-        checked_text(source.text() if isinstance(source, Table) else source, "file", 2 * LONGEST_SOURCE)
+        checked_text(source.text() if isinstance(source, Table) else source, "file", LONGEST_SOURCE)
     return source
+
+
+def _check_cells(cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise NumeracyError(f"The table has {cells:,} cells, and the demo takes {MOST_CELLS:,}. Leave out some rows.")
 
 
 def _read_upload(path: Path, decimal_mark: str) -> str | Table:
@@ -45,6 +51,9 @@ def _read_upload(path: Path, decimal_mark: str) -> str | Table:
     if path.stat().st_size > LARGEST_FILE:
         raise NumeracyError(f"{path.name} is over {LARGEST_FILE // 10**6} MB, which is all that the demo takes.")
     try:
+        if path.suffix.lower().startswith(".json"):  # Rows with keys of their own would make a vast, empty table.
+            rows = [row.cells for row in read_table(path)]
+            _check_cells(len(rows) * len({name for row in rows for name in row}))
         return read_source(path, decimal_mark)
     except NumeracyError as error:  # A visitor has no use for the server's folders.
         raise NumeracyError(str(error).replace(str(path), path.name)) from error

@@ -88,6 +88,7 @@ def test_each_example_is_answered_with_its_operands_marked(models, example, answ
         ({"file": ("t.csv", b"a,b\n" * 300_000)}, "t.csv is over 1 MB"),
         ({"file": ("t.csv", b'a,b\n"1,2\n')}, "^t.csv, line 2 has a stray quotation mark"),
         ({"file": ("t.json", b"[{")}, "^t.json"),
+        ({"file": ("t.jsonl", b"".join(b'{"%d": 1}\n' % key for key in range(50_000)))}, "2,500,000,000 cells"),
         ({"file": ("t.png", b"\x89PNG")}, "cannot read t.png"),
         ({"file": ("t.csv", b"a,b\n1,2"), "passage": "And this."}, "both a text and an uploaded file"),
     ],
@@ -174,9 +175,6 @@ def test_every_tab_works_in_a_browser_and_shows_text_as_text(browser, address, t
 
     result = page.locator("#ask-result")
     click("A table")
-    expect(result).to_contain_text("North")
-    page.get_by_role("radio", name=CALCULATOR).check()
-    click("Answer")
     expect(result.locator("mark")).to_have_text(["1250", "1475"])
     (tmp_path / "sales.csv").write_text("Region;2023;2024\nNorth;1.250,5;2.501\n<b>South</b>;980;931\n")
     page.locator("input[type=file]").first.set_input_files(tmp_path / "sales.csv")
@@ -224,8 +222,14 @@ def test_every_tab_works_in_a_browser_and_shows_text_as_text(browser, address, t
     assert (page.evaluate("window.ran"), page.refused) == (None, [])
 
 
-def test_no_tab_is_wider_than_a_phone(browser, address):
+def test_without_a_users_model_it_answers_on_a_phone_and_no_tab_is_too_wide(browser, models, monkeypatch, request):
+    monkeypatch.setattr(demo, "load_models", lambda *arguments: models)
+    running, address = demo.start()
+    request.addfinalizer(running.close)
     page = open_page(browser, address, PHONE, "dark")
+    page.get_by_label("Question").fill("Ann has 12 pens and buys 30 more. How many pens does she have?")
+    page.get_by_label("Question").press("Enter")
+    expect(page.locator("#ask-result .answer")).to_have_text("42")
     for name in ("Contextual bias", "Tokens", "Check numbers", "Results", "Ask"):
         open_tab(page, name)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name

@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from pathlib import Path
 
 import pyarrow.parquet
 import pytest
@@ -14,6 +15,7 @@ from support import QUESTIONS, logits_of, write_csv
 
 from numeracy import NumeracyError, retrofit, train
 from numeracy.dataset_scripts.built import BuiltDataset
+from numeracy.dataset_scripts.origins import origin_of, released_licence
 from numeracy.dataset_scripts.repository import write_repository
 from numeracy.files.checkpoints import load_checkpoint
 from numeracy.hub import publishing
@@ -223,6 +225,9 @@ def test_noncommercial_data_and_what_is_mined_from_it_keep_their_licence(cli, tm
         staged = stage_dataset(folder, "me/data", tmp_path / "staged")
         assert DatasetCard.load(staged.folder / "README.md").data.license == "cc-by-nc-sa-4.0"
         edit(folder / "README.md", "license: cc-by-nc-sa-4.0", "license: mit")
+        for part in (folder / "default", folder / "default/train.parquet"):
+            with pytest.raises(NumeracyError, match="non-commercial"):
+                stage_dataset(part, "me/data", tmp_path / "staged", "mit")
         with pytest.raises(NumeracyError, match="non-commercial"):
             stage_dataset(folder, "me/data", tmp_path / "staged")
 
@@ -253,6 +258,60 @@ def test_a_users_files_become_parquet_with_every_column_as_written(cli, hub, tmp
     )
 
 
+def staged_rows(tmp_path, files, licence=None):
+    for name, text in files.items():
+        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "data" / name).write_text(text)
+    staged = stage_dataset(tmp_path / "data", "me/data", tmp_path / "staged", licence)
+    tables = {name.removesuffix(".parquet"): file for name, file in staged.files.items() if file.suffix == ".parquet"}
+    return {name: pyarrow.parquet.read_table(file).to_pylist() for name, file in tables.items()}
+
+
+def test_conversion_keeps_unnamed_columns_late_keys_integers_and_the_cards_splits(tmp_path, caplog):
+    card = "---\nconfigs:\n- config_name: main\n  data_files:\n  - {split: train, path: train.csv}\n"
+    card += "  - {split: hard, path: more/*.csv}\n- {config_name: long, data_files: long.jsonl}\n---\nMy words."
+    long = "".join(json.dumps({"id": n, "more": {"late": 0.5} if n == 10_001 else None}) + "\n" for n in range(10_002))
+    files = {"train.csv": ",word,gloss\n0,a,b\n1,answer,id\n", "more/a.csv": "word,note\nc,d\n", "long.jsonl": long}
+    rows = staged_rows(tmp_path, files | {"README.md": card, "LICENSE": "Terms.", "test.csv.gz": ""})
+    assert rows["main/train"][0] == {"column_1": "0", "word": "a", "gloss": "b", "note": None}
+    assert rows["main/hard"] == [{"column_1": None, "word": "c", "gloss": None, "note": "d"}]
+    assert repr(rows["long/train"][-1]) == "{'id': 10001, 'more': {'late': 0.5}}"
+    assert (tmp_path / "staged/LICENSE").exists()
+    assert "no part of a split: test.csv.gz\n" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"train.csv": "a,a\n1,2\n"}, "two columns named 'a'"),
+        ({"train.csv": "a,b\n1,2\n", "train_log.txt": "step 1\nstep 2\n"}, "their columns differ"),
+        ({"train.jsonl": '{"a": 1}\n{"a": "x"}\n'}, "one kind of value"),
+        ({"train.csv": "a,b\n1,2\n", "README.md": "\ufeff---\nlicense: cc-by-nc-4.0\n---\n"}, "non-commercial"),
+        ({"README.md": "---\nconfigs:\n- {config_name: a, data_files: ../*.csv}\n---\n"}, "names the data files"),
+    ],
+)
+def test_what_cannot_be_converted_whole_is_refused(tmp_path, files, message):
+    with pytest.raises(NumeracyError, match=message):
+        staged_rows(tmp_path, files, "mit")
+
+
+def test_a_noncommercial_card_binds_its_files_and_its_model_and_a_like_name_does_not(mine, tmp_path):
+    (mine / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")
+    assert origin_of(write_csv(mine / "train.csv", QUESTIONS)).licence == "cc-by-nc-4.0"
+    with pytest.raises(NumeracyError, match="non-commercial"):
+        stage_model(mine, "me/model", tmp_path / "staged", "mit")
+    assert [released_licence(Path(path)) for path in ("/a/Dropbox/mine", "/a/b/scigen_pairs")] == [
+        None,
+        "cc-by-nc-sa-4.0",
+    ]
+
+
+def test_another_built_dataset_is_not_replaced(questions_csv, tmp_path):
+    with pytest.raises(NumeracyError, match="would be lost"):
+        stage_dataset(questions_csv, "me/data", built_scigen(tmp_path / "built"))
+    stage_dataset(tmp_path / "built", "me/data", tmp_path / "built")
+
+
 def test_a_dataset_with_a_token_or_with_edited_rows_is_refused(tmp_path):
     write_csv(tmp_path / "rows.csv", [QUESTIONS[0] | {"context": f"Use {SECRET}."}])
     with pytest.raises(NumeracyError, match="access token in the column 'context'"):
@@ -273,11 +332,14 @@ def test_a_dataset_with_a_token_or_with_edited_rows_is_refused(tmp_path):
         (["nowhere", "--repo", "me/model"], "no folder nowhere"),
         (["empty", "--repo", "me/model"], "neither a model"),
         (["unfinished", "--repo", "me/model"], "has not finished"),
+        (["unfinished/checkpoints/checkpoint-2", "--repo", "me/model"], "has not finished"),
+        (["mine", "--repo", "me/model", "--license", "MIT License"], "no licence id"),
+        (["calculator", "--repo", "me/model"], "neither a model"),
         (["stock", "--repo", "me/model"], "stock t5 model"),
     ],
 )
 def test_bad_arguments_are_explained(cli, mine, stock_folders, tmp_path, arguments, message):
-    for folder in ("empty", "unfinished/checkpoints"):
+    for folder in ("empty", "calculator", "unfinished/checkpoints/checkpoint-2"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "unfinished/checkpoints/run.json").touch()
     (tmp_path / "stock").symlink_to(stock_folders["t5"])

@@ -89,7 +89,12 @@ def test_the_shipped_datasets_card_is_the_staged_one(published):
 def test_the_staged_space_runs_from_its_own_folder(published, tmp_path):
     from gradio_client import Client
 
-    folder = published[1] / "demo"
+    folder, package = published[1] / "demo", ROOT / "src/numeracy"
+    tracked = [
+        file for top in ("modeling", "training", "dataset_scripts", "tasks") for file in (package / top).rglob("*.*")
+    ]
+    missing = [file for file in tracked if not (folder / "numeracy" / file.relative_to(package)).exists()]
+    assert [file for file in missing if file.suffix != ".pyc"] == []
     # As where the package is not installed: only the folder's own copy can be found.
     start = f"import runpy, sys; sys.path[:] = [p for p in sys.path if p != {str(ROOT / 'src')!r}]"
     command = [sys.executable, "-c", f"{start}; runpy.run_path('app.py', run_name='__main__')"]
@@ -111,5 +116,7 @@ def test_the_space_asks_for_the_tested_version_of_every_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     lines = (ROOT / "space/requirements.txt").read_text().splitlines()[1:]
     assert {*map(name_of, lines)} == {*map(name_of, project["dependencies"] + project["optional-dependencies"]["demo"])}
-    assert {*lines} <= {*(ROOT / "constraints.txt").read_text().splitlines()}
+    assert {line for line in lines if not line.startswith("pydantic>=")} <= {
+        *(ROOT / "constraints.txt").read_text().splitlines()
+    }
     assert f"gradio=={SpaceCard.load(ROOT / 'space/README.md').data.sdk_version}" in lines

@@ -5,7 +5,7 @@ from pathlib import Path
 from numeracy.dataset_scripts.origins import origin_of
 from numeracy.files.bundled import locate_model
 from numeracy.files.records import Record, record_in
-from numeracy.model_cards.licences import OURS, base_licence, declared_licence, training_data
+from numeracy.model_cards.licences import OURS, base_licence, declared_licence, declared_terms, training_data
 from numeracy.training.recipe import Recipe
 from numeracy.training.small_backbone import SMALL_BACKBONES
 
@@ -15,7 +15,9 @@ def sources_of(recipe: Recipe) -> Record:
     data = [origin_of(name) for name in (recipe.data, *recipe.mix)]
     start = locate_model(recipe.model)
     if earlier := record_in(Path(start)):
-        licence, data = base_licence(earlier), data + training_data(earlier)
+        data += training_data(earlier)
+        # Its owner may have restricted it since.
+        licence = next((each.licence for each in declared_terms(Path(start))), base_licence(earlier))
     else:
         licence = OURS if start in SMALL_BACKBONES else declared_licence(start)
     return {"base_licence": licence, "data": [source._asdict() for source in dict.fromkeys(data)]}

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy
 from transformers.trainer_utils import EvalLoopOutput
 from trl import GRPOTrainer, SFTTrainer  # type: ignore[attr-defined]
 
@@ -26,7 +27,9 @@ class _ValidatesOnAnswers(GRPOTrainer):
         """The loss of the right answers. GRPO's own loss is about zero by construction, and says nothing."""
         rows: Any = self.eval_dataset
         loss = mean_loss(self.model, rows["input_ids"], rows["labels"], self.args.per_device_eval_batch_size)
-        return EvalLoopOutput(predictions=(), label_ids=None, metrics={"eval_loss": loss}, num_samples=len(rows))
+        return EvalLoopOutput(
+            predictions=numpy.empty(0), label_ids=None, metrics={"eval_loss": loss}, num_samples=len(rows)
+        )
 
 
 class RecipeGRPOTrainer(RecipeBehaviour, _Quiet, _ValidatesOnAnswers):

@@ -13,7 +13,7 @@ from numeracy.evaluation.evaluate import report_cuts
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.modeling.calculator_answers import traits
-from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.errors import NumeracyError, first_few
 from numeracy.modeling.expressions import evaluate, exact, parse
 from numeracy.modeling.modeling_calculator import inputs_of, padded
 from numeracy.modeling.number_parser import parse_number
@@ -25,8 +25,6 @@ from numeracy.training.calculator.search import explain
 from numeracy.training.occurrences import occurrences
 
 _logger = logging.getLogger(__name__)
-
-_NAMED_IN_WARNING = 10
 
 
 def calculator_features(
@@ -47,7 +45,7 @@ def calculator_features(
             "Check the answers, or add an expression column."
         )
     if unexplained:
-        named = ", ".join(unexplained[:_NAMED_IN_WARNING]) + ", ..." * (len(unexplained) > _NAMED_IN_WARNING)
+        named = first_few(unexplained)
         _logger.warning(
             "%s: no expression or span gives the answer to %d of %d rows, so they teach nothing: %s",
             *(split, len(unexplained), len(made), named),

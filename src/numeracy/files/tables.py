@@ -18,9 +18,9 @@ from numeracy.modeling.errors import NumeracyError
 
 _logger = logging.getLogger(__name__)
 
-_DELIMITED = (".csv", ".tsv", ".txt")
+DELIMITED = (".csv", ".tsv", ".txt")
 _JSON = (".json", ".jsonl", ".ndjson")
-TABLE_SUFFIXES = (*_DELIMITED, *_JSON, ".parquet")
+TABLE_SUFFIXES = (*DELIMITED, *_JSON, ".parquet")
 _DELIMITERS = ",\t;|"
 _ROWS_SEARCHED_FOR_HEADER = 20
 _BATCH_ROWS = 4096
@@ -47,7 +47,7 @@ def read_table(path: Path, expected_columns: Collection[str] = ()) -> Iterator[R
 def read_leniently(path: Path, expected_columns: Collection[str] = ()) -> Iterator[Row | NumeracyError]:
     """The same, with an error in place of each row that is bad in itself."""
     suffix = path.suffix.lower()
-    if suffix in _DELIMITED:
+    if suffix in DELIMITED:
         return _read_delimited(path, {column_key(name) for name in expected_columns})
     if suffix in _JSON:
         return _read_json(path)
@@ -58,7 +58,7 @@ def read_leniently(path: Path, expected_columns: Collection[str] = ()) -> Iterat
 
 def read_grid(path: Path) -> tuple[str, list[list[Any]]]:
     """A table's title, and its lists of cells. Unlike `read_table`, it keeps unnamed and repeated columns."""
-    if path.suffix.lower() in _DELIMITED:
+    if path.suffix.lower() in DELIMITED:
         text = _delimited_text(path)
         delimiter = max(_DELIMITERS, key=lambda delimiter: _usual_width(text, delimiter))
         grid = [cells for _, cells in _records(text, delimiter, path)]

@@ -53,7 +53,10 @@ def check_private(files: Mapping[str, Path], origin: Path | None) -> None:
             # After a host's name, `/home` is part of an address.
             for pattern, what in ((tokens, "an access token"), (rf"(?<![\w.-])(?:{paths})", "a local path")):
                 if found := re.search(pattern, text):
-                    line = text.count("\n", 0, found.start()) + 1
+                    # The staged card may have gained metadata, and it is the user's own that has to be mended.
+                    own_file = origin / name if origin and (origin / name).is_file() else file
+                    own_text = own_file.read_text(encoding="utf-8", errors="replace")
+                    line = own_text.count("\n", 0, (re.search(pattern, own_text) or found).start()) + 1
                     raise NumeracyError(f"{name}, line {line} holds {what}, which must not be published. Remove it.")
 
 
@@ -67,6 +70,6 @@ def _check_rows(name: str, file: Path, tokens: str) -> None:
 
 
 def _holds(cells: Any, pattern: str) -> bool:
-    if pyarrow.types.is_string(cells.type) or pyarrow.types.is_large_string(cells.type):
+    if cells.type in (pyarrow.string(), pyarrow.large_string(), pyarrow.binary(), pyarrow.large_binary()):
         return bool(pyarrow.compute.any(pyarrow.compute.match_substring_regex(cells, pattern)).as_py())
-    return pyarrow.types.is_nested(cells.type) and bool(re.search(pattern, str(cells.to_pylist())))
+    return not pyarrow.types.is_primitive(cells.type) and bool(re.search(pattern, str(cells.to_pylist())))

@@ -14,7 +14,7 @@ from numeracy.files.tables import TABLE_SUFFIXES
 from numeracy.hub.staged_dataset import stage_built_in, stage_dataset
 from numeracy.hub.staged_model import ADAPTER_CONFIG, stage_model
 from numeracy.hub.staged_space import stage_space
-from numeracy.hub.staging import Staged, check_replaceable
+from numeracy.hub.staging import Staged
 from numeracy.hub.verifying import verify
 from numeracy.modeling.errors import NumeracyError
 
@@ -32,11 +32,13 @@ def our_repositories(organisation: str) -> Plan:
 
 
 def own_repository(source: Path, repo_id: str, licence: str | None) -> Plan:
-    source = Path(bundled.locate_model(source))
+    source = source if source.exists() else Path(bundled.locate_model(source))
     if not source.exists():
         raise NumeracyError(f"There is no folder {source}. Pass a trained model's folder, or a dataset's.")
-    if (source / "checkpoints/run.json").exists() and not (source / "results.json").exists():
-        raise NumeracyError(f"The run in {source} has not finished. Run the same train command again to resume it.")
+    is_checkpoint = source.resolve().parent.name == "checkpoints"  # It has no record yet, and so no licence.
+    run = source.resolve().parents[1] if is_checkpoint else source
+    if (run / "checkpoints/run.json").exists() and (is_checkpoint or not (run / "results.json").exists()):
+        raise NumeracyError(f"The run in {run} has not finished. Run the same train command again to resume it.")
     if any((source / name).is_file() for name in ("config.json", ADAPTER_CONFIG)):
         return {repo_id: partial(stage_model, source, licence=licence)}
     if not any(file.suffix.lower() in (*TABLE_SUFFIXES, ".arrow") for file in (source, *source.rglob("*"))):
@@ -48,7 +50,6 @@ def stage(plan: Plan, root: Path) -> list[Staged]:
     """Each repository as `root/OWNER/NAME`, checked in a process without numeracy."""
     for repo_id in plan:
         _check_id(repo_id)
-        check_replaceable(root / repo_id)
     staged = []
     for repo_id, stager in plan.items():
         _logger.info("Staging %s.", repo_id)

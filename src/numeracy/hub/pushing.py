@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from json import JSONDecodeError
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, HfApi, constants, get_token
@@ -11,11 +12,9 @@ from huggingface_hub.errors import HfHubHTTPError
 from numeracy._version import __version__
 from numeracy.files.hub_access import causes_of
 from numeracy.hub.staging import Staged
-from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.errors import NumeracyError, first_few
 
 _logger = logging.getLogger(__name__)
-
-_NAMED_IN_WARNING = 5
 
 
 def check_access() -> None:
@@ -62,7 +61,7 @@ def _check_existing(api: HfApi, staged: Staged, private: bool) -> None:
             "Make it private in its settings, or choose another name."
         )
     if others := sorted({each.rfilename for each in existing.siblings or []} - {*staged.files, ".gitattributes"}):
-        named = ", ".join(others[:_NAMED_IN_WARNING]) + ", ..." * (len(others) > _NAMED_IN_WARNING)
+        named = first_few(others)
         _logger.warning("%s has files on the Hub that are not staged, and they stay there: %s", staged.repo_id, named)
 
 
@@ -86,6 +85,8 @@ def _cause(error: Exception, owner: str) -> str:
     if refusal is None:
         if any(_is_network_fault(cause) for cause in causes):
             return "The connection to the Hub failed. Check the network."
+        if isinstance(error, JSONDecodeError):  # The client reads one reply before it looks at its status.
+            return "The Hub sent an error page, as it does at its rate limit. Wait a few minutes."
         return " ".join(str(error).split()).rstrip(".") + "."
     status, said = refusal.response.status_code, (refusal.server_message or "").strip().rstrip(".")
     if status == 401:

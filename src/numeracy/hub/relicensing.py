@@ -1,4 +1,8 @@
-"""Sets the licence on a card that is about to be published."""
+"""The licence of what is about to be published."""
+
+import re
+import shutil
+from pathlib import Path
 
 from huggingface_hub import RepoCard
 
@@ -14,8 +18,17 @@ def read_card(text: str) -> RepoCard:
         raise NumeracyError(f"The metadata at the top of README.md is broken: {cause}. Correct it.") from error
 
 
+def copy_licence_files(source: Path, draft: Path) -> list[Path]:
+    files = [file for file in source.glob("*") if re.fullmatch(r"(?i)(licen[cs]e|notice)(\.txt|\.md)?", file.name)]
+    for file in filter(Path.is_file, files):
+        shutil.copyfile(file, draft / file.name)
+    return files
+
+
 def licensed(text: str, chosen: str | None, default: str, terms: list[Source], what: str) -> str:
     """The card with the chosen licence, or else its own, or else the default. `terms` must allow it."""
+    if chosen is not None and not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", chosen):
+        raise NumeracyError(f"{chosen!r} is no licence id. Write it as the Hub does, such as mit or apache-2.0.")
     card = read_card(text)
     own = card.data.get("license")
     licence = chosen or (default if own in (None, UNKNOWN) else own)

@@ -1,25 +1,25 @@
 """Stages a dataset, as Parquet files and a card."""
 
+import logging
+import re
 import shutil
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import pyarrow
-
-from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
+from numeracy.dataset_scripts.built import BuiltDataset
 from numeracy.dataset_scripts.catalog import build_dataset
 from numeracy.dataset_scripts.origins import origin_of
 from numeracy.dataset_scripts.repository import MANIFEST, write_files
-from numeracy.dataset_scripts.sources import WHOLE_FILE, Data, open_data
 from numeracy.files.downloads import file_sha256
 from numeracy.files.records import Record, read_record
 from numeracy.files.text_files import read_text
-from numeracy.hub.relicensing import licensed, read_card
-from numeracy.hub.staging import Staged, staging
+from numeracy.hub.own_tables import own_tables
+from numeracy.hub.relicensing import copy_licence_files, licensed, read_card
+from numeracy.hub.staging import Staged, files_in, staging
 from numeracy.model_cards.licences import dataset_terms
-from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.errors import NumeracyError, first_few
+
+_logger = logging.getLogger(__name__)
 
 
 def stage_built_in(name: str, repo_id: str, folder: Path) -> Staged:
@@ -33,10 +33,15 @@ def stage_dataset(source: Path, repo_id: str, folder: Path, licence: str | None 
     with staging(folder, source) as draft:
         if (source / MANIFEST).is_file():
             manifest, text = _copy(source, draft), read_text(own_card)
+            used = {source / name for name in (MANIFEST, *manifest["files"])}
         else:
-            manifest, text = _convert(source, repo_id, origin.licence, draft)
+            manifest, text, used = _convert(source, repo_id, origin.licence, draft)
         text = licensed(text, licence, origin.licence, dataset_terms(origin), "This dataset")
         (draft / "README.md").write_text(text, encoding="utf-8")
+        used |= {own_card, *copy_licence_files(source, draft)}
+    files = {name: file for name, file in files_in(source).items() if not name.startswith(".") and file not in used}
+    if others := [name for name, file in files.items() if not file.resolve().is_relative_to(folder.resolve())]:
+        _logger.warning("Left out, as no part of a split: %s", first_few(others))
     return Staged(repo_id, "dataset", folder, manifest["rows"])
 
 
@@ -54,30 +59,17 @@ def _copy(source: Path, draft: Path) -> Record:
     return manifest
 
 
-def _convert(source: Path, repo_id: str, licence: str, draft: Path) -> tuple[Record, str]:
-    """Through our reader, since `load_dataset` would turn 00731 into 731 and trip over a semicolon."""
+def _convert(source: Path, repo_id: str, licence: str, draft: Path) -> tuple[Record, str, set[Path]]:
     own = read_card(read_text(source / "README.md")) if (source / "README.md").is_file() else None
-    names = [config.get("config_name") for config in (own.data.get("configs") if own else None) or [{}]]
-    configs = {}
-    for name in names:
-        data = open_data(source, config=name)
-        splits = {"train" if split == WHOLE_FILE else split: partial(_rows, data, split) for split in data.splits}
-        configs[name or DEFAULT_CONFIG] = splits
+    tables, used = own_tables(source, (own and own.data.get("configs")) or None)
+    for name in (name for config, splits in tables.items() for name in (config, *splits)):
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise NumeracyError(f"{name!r} cannot name a config or a split. Use letters, digits and _.")
+    configs = {name: {split: partial(table.slice, 0) for split, table in each.items()} for name, each in tables.items()}
     details = {"title": repo_id.partition("/")[2], "license": licence}
-    try:
-        manifest = write_files(BuiltDataset("converted", configs, details), draft)
-    except (pyarrow.ArrowException, OverflowError) as error:
-        raise NumeracyError(f"A column of {source} mixes kinds of value: {error}. Write them all as texts.") from error
+    manifest = write_files(BuiltDataset("converted", configs, details), draft)
     made = read_card(read_text(draft / "README.md"))
-    if own is None:
-        return manifest, str(made)
-    own.data["configs"] = made.data["configs"]
-    own.data.pop("dataset_info", None)  # It describes the files that were converted.
-    return manifest, str(own)
-
-
-def _rows(data: Data, split: str) -> Iterator[dict[str, Any]]:
-    """All with the same columns, since Parquet would keep only the first row's."""
-    rows = [row.cells for row in data.rows(split)]
-    columns = [name for name in dict.fromkeys(name for row in rows for name in row) if name.strip()]
-    return ({name: row.get(name) for name in columns} for row in rows)
+    if own is not None:
+        own.data["configs"] = made.data["configs"]
+        own.data.pop("dataset_info", None)  # It describes the files that were converted.
+    return manifest, str(own or made), used

@@ -10,21 +10,22 @@ from numeracy.files.hub_access import explain_loading_errors
 from numeracy.files.records import PUBLISHED, RUN_RECORD, read_record, record_in
 from numeracy.files.text_files import parse_json, read_text
 from numeracy.hub.privacy import remove_paths
-from numeracy.hub.relicensing import licensed
+from numeracy.hub.relicensing import copy_licence_files, licensed
 from numeracy.hub.staging import Staged, staging
 from numeracy.hub.stock_probe import probe_model
 from numeracy.model_cards import licences
-from numeracy.model_cards.cards import OWN_FOLDER, model_card, unrecorded_model_card
+from numeracy.model_cards.cards import ORGANISATION, OWN_FOLDER, model_card, unrecorded_model_card
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
 
 ADAPTER_CONFIG = "adapter_config.json"
+_PEFTS_FORM = "# Model Card for Model ID"
 
 
-def bundled_card(name: str, repo_id: str) -> str:
+def bundled_card(name: str, repo_id: str, organisation: str = ORGANISATION) -> str:
     tests = read_record(PUBLISHED / "benchmarks/calculator.json") if name == "calculator" else None
     record = read_record(BUNDLED / name / RUN_RECORD)
-    card = model_card(record, name, organisation=repo_id.partition("/")[0], tests=tests)
+    card = model_card(record, name, organisation=organisation, tests=tests)
     return card.replace(OWN_FOLDER, json.dumps(repo_id))
 
 
@@ -43,6 +44,7 @@ def stage_model(source: Path, repo_id: str, folder: Path, licence: str | None = 
             tokenizer.save_pretrained(draft)
         for settings in draft.glob("*config.json"):
             remove_paths(settings)
+        copy_licence_files(source, draft)
         if record_in(source):
             shutil.copyfile(source / RUN_RECORD, draft / RUN_RECORD)
         (draft / "README.md").write_text(card, encoding="utf-8")
@@ -73,16 +75,17 @@ def _merged(adapter: Path, base: Path) -> tuple[Model, Tokenizer]:
 def _card(source: Path, whole: Path, repo_id: str, model: Model, licence: str | None) -> str:
     """A card that the folder has is kept, since its owner may have edited it. PEFT's empty form is not."""
     name, record = repo_id.partition("/")[2], record_in(whole)
+    text = read_text(source / "README.md") if (source / "README.md").is_file() else ""
     if source.parent == BUNDLED:
-        text = bundled_card(source.name, repo_id)
-    elif source == whole and (source / "README.md").is_file():
-        text = read_text(source / "README.md")
-    elif source == whole and record:
+        # Its dataset is published with it only when all of ours are.
+        text = bundled_card(source.name, repo_id, repo_id.partition("/")[0] if name == source.name else ORGANISATION)
+    elif not text and source == whole and record:
         text = model_card(record, name)
-    else:
+    elif not text or (source != whole and _PEFTS_FORM in text):
         reads_pairs = BY_MODEL_TYPE[model.config.model_type].is_reader
         text = unrecorded_model_card(name, {"model_type": model.config.model_type, "reads_pairs": reads_pairs})
-    declared = licences.Source(whole.resolve().name, licences.declared_licence(str(whole.resolve())))
-    terms = licences.model_terms(record) if record else [declared] * licences.is_noncommercial(declared.licence)
-    default = licences.model_licence(record) if record else declared.licence
+    terms = licences.model_terms(record) if record else []
+    terms = terms or [*licences.declared_terms(source), *licences.declared_terms(whole)]
+    usual = licences.model_licence(record) if record else licences.declared_licence(str(whole.resolve()))
+    default = terms[0].licence if terms else usual
     return licensed(text.replace(OWN_FOLDER, json.dumps(repo_id)), licence, default, terms, "This model")

@@ -28,23 +28,25 @@ class Staged:
 
     @property
     def files(self) -> dict[str, Path]:
-        return _files(self.folder)
+        return files_in(self.folder)
 
 
-def _files(folder: Path) -> dict[str, Path]:
+def files_in(folder: Path) -> dict[str, Path]:
     found = {file.relative_to(folder): file for file in sorted(folder.rglob("*")) if file.is_file()}
     return {name.as_posix(): file for name, file in found.items() if not _LEFT_BY_TOOLS & set(name.parts)}
 
 
-def check_replaceable(folder: Path) -> None:
-    """Allow an empty folder, or an untouched one that `publish` or `data` wrote."""
+def _check_replaceable(folder: Path, draft: Path) -> None:
+    """Allow an empty folder, or an untouched one that was staged, or that is a build of this very dataset."""
     if folder.exists() and not folder.is_dir():
         raise NumeracyError(f"{folder} is a file. Move it, or pass another folder as --to.")
     if Path.cwd().is_relative_to(folder.resolve()):
         raise NumeracyError(f"Staging would replace {folder}, which you are in. Pass another folder as --to.")
-    listing = next((folder / name for name in (INVENTORY, MANIFEST) if (folder / name).is_file()), None)
+    manifests = [read_record(each / MANIFEST) for each in (folder, draft) if (each / MANIFEST).is_file()]
+    names = [INVENTORY, *[MANIFEST] * (len(manifests) == 2 and manifests[0] == manifests[1])]
+    listing = next((folder / name for name in names if (folder / name).is_file()), None)
     known = read_record(listing)["files"] if listing else {}
-    for name, file in _files(folder).items():
+    for name, file in files_in(folder).items():
         if file != listing and known.get(name) != file_sha256(file):
             raise NumeracyError(
                 f"{file} was not staged by numeracy, or was edited since, and would be lost. "
@@ -55,9 +57,9 @@ def check_replaceable(folder: Path) -> None:
 @contextmanager
 def staging(folder: Path, origin: Path | None = None) -> Iterator[Path]:
     """Yield an empty folder, which becomes `folder` if it holds nothing private."""
-    check_replaceable(folder)
     with replacing_folder(folder) as draft:
         yield draft
-        files = _files(draft)
+        _check_replaceable(folder, draft)
+        files = files_in(draft)
         check_private(files, origin)
         write_record(draft / INVENTORY, {"files": {name: file_sha256(file) for name, file in files.items()}})

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from numeracy.model_cards.figures import COLOURS, inline_svg
+from numeracy.model_cards.figures import COLOURS, INK, inline_svg
 from numeracy.tasks.audit.report import Report, notes, tables
 
 _MEASURES = {"accuracy": "Exact", "within_half": "Within half"}
@@ -28,7 +28,8 @@ def _plot(levels: Mapping[str, Mapping[str, Any]]) -> Markup:
     for index, (key, label) in enumerate(_MEASURES.items()):
         places = [place + 0.36 * index - 0.18 for place in range(len(levels))]
         axes.bar(places, [rates[key] for rates in levels.values()], 0.36, color=COLOURS[1 - index], label=label)
-        axes.vlines(places, *zip(*(rates[f"{key}_interval"] for rates in levels.values()), strict=True), "#888888")
+        lows, highs = zip(*(rates[f"{key}_interval"] for rates in levels.values()), strict=True)
+        axes.vlines(places, lows, highs, colors=INK, linewidth=1)
     axes.set_xticks(range(len(levels)), [level.replace(" d", "\nd") for level in levels])
     axes.set_ylim(0, 1.02)
     axes.yaxis.set_major_formatter("{x:.0%}")

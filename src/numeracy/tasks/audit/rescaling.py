@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from numeracy.files.examples import Example
-from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.errors import NumeracyError, first_few
 from numeracy.modeling.expressions import Expression, Literal, Node, evaluate, exact, literals, parse
 from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_literals import EXACT
@@ -21,7 +21,6 @@ AS_WRITTEN, ATYPICAL = "as written", "× 1,000"
 _POWERS = {AS_WRITTEN: 0, "× 10": 1, ATYPICAL: 3, "× 1,000,000": 6}
 _LARGEST_COUNT = 12
 _CONVERSIONS = (24, 52, 60, 100, 365, 1000, 3600)
-_NAMED_IN_WARNING = 5
 
 
 def own_plan(examples: Sequence[Example], limit: int, seed: int, locale: str) -> tuple[Plan, dict[str, int]]:
@@ -38,7 +37,7 @@ def own_plan(examples: Sequence[Example], limit: int, seed: int, locale: str) ->
         else:
             stories.append(story)
     for reason, ids in unusable.items():
-        named = ", ".join(ids[:_NAMED_IN_WARNING]) + ", ..." * (len(ids) > _NAMED_IN_WARNING)
+        named = first_few(ids)
         _logger.warning("Left out %d of %d rows, with %s: %s", len(ids), len(examples), reason, named)
     if not stories:
         raise NumeracyError(f"No row can be audited: they have {' or '.join(unusable)}. Correct their expressions.")
