@@ -14,6 +14,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 quickstart: install
+	$(BIN)/numeracy ask "A lamp costs 80 and rises 15%. New price?"
 	$(BIN)/numeracy train quickstart --out runs/quickstart
 
 test: install

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from numeracy.files.records import Record, read_record
 from numeracy.model_cards.cards import markdown_table
-from numeracy.model_cards.score_tables import METRIC_TITLES, format_score, format_value
+from numeracy.model_cards.score_tables import METRIC_TITLES, calculator_rows, format_score, format_value
 from numeracy.training.study import finished_records, load_study, runs_of
 from numeracy.training.study_report import ByArm, arm_score, by_arm, comparison_tables, paper_tables, switch_table
 
@@ -149,7 +149,31 @@ def _paper_budget() -> list[list[str]]:
     ]
 
 
+def _calculator() -> list[list[str]]:
+    return calculator_rows(_record("benchmarks/calculator")["metrics"])
+
+
+def _calculator_headline() -> list[list[str]]:
+    metrics = _record("benchmarks/calculator")["metrics"]
+    return calculator_rows({key: metrics[key] for key in ("test_ood", "mawps", "svamp", "gsm8k")})
+
+
+def _audits() -> list[list[str]]:
+    rows = [["Model", "Exact, typical", "Bias", "Within half, typical", "Size bias", "No number", "Verdict"]]
+    records = [read_record(path) for path in sorted((ROOT / "results/audits").glob("*.json"))]
+    for record in sorted(records, key=lambda record: record["model"] == "calculator"):
+        rows.append([record["model"]])
+        for rate, bias in (("accuracy", "bias"), ("within_half", "size_bias")):
+            points = (100 * each for each in (record[bias], *record[f"{bias}_interval"]))
+            rows[-1] += [f"{record['typical'][rate]:.1%}", "{:.1f} ({:.1f} to {:.1f})".format(*points)]
+        rows[-1] += [f"{record['unparseable'] / record['questions']:.1%}", record["verdict"].partition(":")[0]]
+    return rows
+
+
 _TABLES = {
+    "audits": _audits,
+    "calculator": _calculator,
+    "calculator-headline": _calculator_headline,
     "bias": _bias,
     "places": _places,
     "paper-budget": _paper_budget,

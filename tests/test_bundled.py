@@ -3,11 +3,24 @@ import runpy
 from pathlib import Path
 
 import pytest
+from support import write_csv
 
-from numeracy import evaluate
+from numeracy import ask, evaluate, train
 from numeracy.files.bundled import FOLDER, bundled_names, locate_model
+from numeracy.files.downloads import file_sha256
+from numeracy.files.records import PUBLISHED, read_record
+from numeracy.training.recipe import describe, first_difference, load_recipe
 
 ROOT = Path(__file__).resolve().parents[1]
+# From Table 2 and Figure 7 of Du et al. (2024).
+JACKET = (
+    "Cary bought a jacket, and the price of the jacket was 172.53 dollars. "
+    "Now the price of the jacket has changed to 112% of the previous price."
+)
+HELICOPTERS = (
+    "There are 2 helicopters , the speed of the first helicopter is 15.17 kilometers per hour , "
+    "which is 127% of the speed of the second helicopter ."
+)
 
 
 @pytest.mark.parametrize("name", ["genbert-character", "genbert-digit-aware"])
@@ -25,6 +38,49 @@ def test_the_bundled_models_show_contextual_bias_and_its_cure():
     )
     assert character["test_ood"] > 0.55
     assert max(character["test_iid"], aware["test_iid"], aware["test_ood"]) < 0.35
+
+
+def test_the_calculator_is_the_recipes_and_the_benchmarks_and_all_weights_fit_in_35_mb():
+    recipe = read_record(FOLDER / "calculator/results.json")["recipe"]
+    assert first_difference(recipe, describe(load_recipe("calculator-base", "cpu", {}))) is None
+    scored = read_record(PUBLISHED / "benchmarks/calculator.json")["weights"]
+    assert scored == file_sha256(FOLDER / "calculator/packed.safetensors")
+    assert sum(file.stat().st_size for file in FOLDER.glob("*/*")) <= 35_000_000
+
+
+@pytest.mark.parametrize(
+    ("context", "question", "answer"),
+    [
+        (JACKET, "How much is the jacket now?", "193.23"),
+        (JACKET, "How much has the price of the jacket changed?", "20.7"),
+        (HELICOPTERS, "What is the speed of the second helicopter ?", "11.94"),
+        ("", "A lamp costs 80 and rises 15%. New price?", "92"),
+        ("A lamp costs 8,000,000,000,000,001 and rises 15%.", "New price?", "9200000000000001.15"),
+    ],
+)
+def test_the_calculator_gets_the_papers_worked_examples_and_the_readmes(context, question, answer):
+    assert ask(question, context).text == answer
+
+
+def test_the_calculator_adapts_to_a_users_words_from_answers_alone(tmp_path):
+    rows = [
+        {
+            "question": "What is the zorb?",
+            "context": f"The blick is {n + 40} and the wug is {n % 7 + 2}.",
+            "answer": (n + 40) * (n % 7 + 2),
+        }
+        for n in range(24)
+    ]
+    train(
+        "calculator",
+        out=tmp_path / "out",
+        data=write_csv(tmp_path / "rows.csv", rows),
+        lora=True,
+        learning_rate=2e-4,
+        epochs=4,
+    )
+    answer = ask("What is the zorb?", "The blick is 1234 and the wug is 5.", model=tmp_path / "out")
+    assert answer.text == "6170"
 
 
 def test_a_users_own_model_folder_wins_over_a_bundled_name(tmp_path, monkeypatch):

@@ -48,7 +48,7 @@ def test_train_then_evaluate(cli, stock_folders, tmp_path):
         ("train quickstart --out x --budget gpu", "no budget 'gpu'"),
         ("train quickstart --out .", "already holds other files"),
         ("train finetune --out x --set data=questions.csv --set model=./vit", "model type is 'vit'"),
-        ("evaluate ./vit questions.csv", "not a text encoder-decoder"),
+        ("evaluate ./vit questions.csv", "writes no text"),
         ("evaluate ./vit questions.csv --column answer=total", "no column 'total'"),
         ("data squad --out x", "Unknown dataset 'squad'"),
         ("data drop --out x --path nowhere", "does not exist"),

@@ -40,6 +40,10 @@ def check(scratch):
     settings = ["--set=model=stock", "--set=data=questions.csv", "--set=max_steps=3", "--set=max_target_tokens=4"]
     run(command, "train", "finetune", "--out", "trained", *settings)
     run(command, "evaluate", "genbert-digit-aware", "contextual-bias-qa", "--limit", "5")
+    assert '"answer": "92"' in run(command, "ask", "A lamp costs 80 and rises 15%. New price?", "--json")
+    run(command, "audit", "genbert-character", "--limit", "8")
+    for name in ("results/benchmarks/calculator.json", "space/templates/answer.html", "space/requirements.txt"):
+        assert (packages / "numeracy" / name).is_file(), name
     run(command, "data", "word-problems", "--rows", "50", "--out", "problems")
     shutil.rmtree(scratch / "stock")
     assert run_without_numeracy(RELOAD, scratch).split() == ["NumeracyT5", "True"]

@@ -46,6 +46,10 @@ class Comparison(BaseModel):
     rows: list[tuple[str, str, list[float | None]]]  # A label, an arm, and the paper's figure for each column.
     note: str = ""
 
+    @property
+    def has_paper(self) -> bool:
+        return any(figures for _, _, figures in self.rows)
+
 
 class Study(BaseModel):
     model_config = ConfigDict(extra="forbid")

@@ -21,7 +21,8 @@ of the table's first row. Data and scale differ from the paper's, so only ratios
 _COMPARISONS_INTRODUCTION = """# Results
 
 Written by `numeracy reproduce` from the records in this folder. Each of our figures is one run, and brackets hold
-its 95% bootstrap interval. The paper's figures are percentages from its own models and data, so only the order of
+its 95% bootstrap interval."""
+_BESIDE_A_PAPER = """ The paper's figures are percentages from its own models and data, so only the order of
 rows compares."""
 _MAIN_SPLITS = {"test_iid": "IID", "test_ood": "OOD"}
 _SHORT_TITLES = {
@@ -55,7 +56,8 @@ def write_report(study: Study, arms: ByArm, folder: Path) -> list[Path]:
 
 def tables(study: Study, arms: ByArm) -> str:
     if study.comparisons:
-        return "\n\n".join([_COMPARISONS_INTRODUCTION, *comparison_tables(study, arms)]) + "\n"
+        beside = _BESIDE_A_PAPER * any(table.has_paper for table in study.comparisons.values())
+        return "\n\n".join([_COMPARISONS_INTRODUCTION + beside, *comparison_tables(study, arms)]) + "\n"
     parts = [_INTRODUCTION, *paper_tables(study, arms)]
     parts += [f"## Switches\n\n{switch_table(study, arms)}"] if study.switches else []
     splits = list(next(iter(arms.values()))[0]["metrics"]) if arms else []
@@ -109,15 +111,15 @@ def comparison_tables(study: Study, arms: ByArm) -> list[str]:
 
 
 def _any_metrics(table: Comparison, arms: ByArm) -> str:
-    rows = [["", *(f"{whose} {title}" for title in table.columns for whose in ("Paper:", "Ours:"))]]
+    owners = ("Paper: ", "Ours: ") if table.has_paper else ("",)
+    rows = [["", *(whose + title for title in table.columns for whose in owners)]]
     for label, arm, paper in table.rows:
         rows.append([label])
-        for figure, (split, metric) in zip(paper, table.columns.values(), strict=True):
+        for index, (split, metric) in enumerate(table.columns.values()):
             scores = arms[arm][0]["metrics"].get(split) if arm in arms else None
-            rows[-1] += [
-                "" if figure is None else f"{figure:.2f}",
-                format_score(scores, metric, interval=True) if scores else "not run",
-            ]
+            if table.has_paper:
+                rows[-1].append("" if paper[index] is None else f"{paper[index]:.2f}")
+            rows[-1].append(format_score(scores, metric, interval=True) if scores else "not run")
     return f"{markdown_table(rows)}\n\n{table.note}".strip()
 
 

@@ -176,7 +176,7 @@ def evaluate(
 
 @app.command()
 def reproduce(
-    study: Annotated[str, typer.Argument(help="contextual-bias or arithmetic-pretraining.")],
+    study: Annotated[str, typer.Argument(help="contextual-bias, arithmetic-pretraining or causal.")],
     out: Annotated[Path | None, typer.Option(help="For records, tables and plots. Default: results/STUDY.")] = None,
     models: Annotated[Path | None, typer.Option(help="For the trained models. Default: runs/STUDY.")] = None,
     budget: Budget = "cpu",

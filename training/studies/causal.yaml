@@ -1,0 +1,18 @@
+# The retrofit and GRPO on a small chat model. Every arm passes 4,000 sequences through the optimizer.
+format_version: 1
+arms:
+  plain-sft: {recipe: causal-sft, settings: {number_format: subword, digit_places: false}}
+  retrofitted-sft: {recipe: causal-sft}
+  retrofitted-grpo: {recipe: causal-grpo}
+
+comparisons:
+  "SmolLM2-135M-Instruct on contextual-bias-qa":
+    columns:
+      Exact, IID: [test_iid, exact_match]
+      Exact, OOD: [test_ood, exact_match]
+      Off by over half, IID: [test_iid, off_by_half]
+      Off by over half, OOD: [test_ood, off_by_half]
+    rows:
+      - [Plain SFT, plain-sft, []]
+      - [Retrofitted SFT, retrofitted-sft, []]
+      - [Retrofitted SFT and GRPO, retrofitted-grpo, []]
