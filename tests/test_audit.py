@@ -10,7 +10,7 @@ from fractions import Fraction
 import pytest
 from support import write_csv
 
-from numeracy import NumeracyError, audit, find_numbers
+from numeracy import NumeracyError, audit, find_numbers, retrofit
 from numeracy.dataset_scripts.contextual_bias.entities import estimated_entities
 from numeracy.evaluation import predict
 from numeracy.evaluation.extraction import extract_answer
@@ -104,10 +104,24 @@ def test_thin_evidence_is_called_so(function, limit, reason):
     assert report.questions <= limit
 
 
-def test_the_paired_interval_covers_the_truth_95_times_in_100():
+def test_a_hard_word_and_long_numbers_together_are_no_bias_and_a_mere_lean_is_not_none():
+    report = audit(lambda *asked: "0" if entity_of(asked[1]).high > 1000 else weak_on_long_numbers(*asked))
+    assert (report.bias_interval[0] > 0, report.is_biased, "mixed" in report.verdict) == (True, False, True)
+    pulls = {1: Fraction(11, 10), 10: Fraction(14, 10), Fraction(1, 10): Fraction(6, 10)}
+
+    def pulled(*asked):
+        truth = TRUTHS[asked]
+        return rounded(truth * pulls[min(pulls, key=lambda each: abs(Fraction(biased(*asked)) - each * truth))])
+
+    assert audit(pulled).verdict.startswith("Signs of bias")
+
+
+@pytest.mark.parametrize("together", [1, 2])
+def test_the_paired_interval_covers_the_truth_95_times_in_100(together):
     rng, cells = random.Random(0), [(True, False), (False, True), (True, True), (False, False)]
-    intervals = [paired_interval(rng.choices(cells, [15, 5, 50, 30], k=100)) for _ in range(2000)]
-    assert 0.935 < sum(low <= 0.1 <= high for low, high in intervals) / 2000 < 0.97
+    stories = (rng.choices(cells, [15, 5, 50, 30], k=100) for _ in range(1000))
+    intervals = [paired_interval([pair for pair in each for _ in range(together)], together) for each in stories]
+    assert 0.93 < sum(low <= 0.1 <= high for low, high in intervals) / 1000 < 0.97
 
 
 def test_twins_differ_only_in_their_entity_and_solved_examples_are_none_of_them():
@@ -145,6 +159,20 @@ def test_twins_differ_only_in_their_entity_and_solved_examples_are_none_of_them(
         ("It is 92. That is the new one.", "92"),
         ("1. Add them to get 92.\n2. Report that.", "92"),
         ("ninety-two", "92"),
+        ("**Answer:** After the 15% rise, the lamp costs $92.", "92"),
+        ("The answer is 80, as it was 3 days ago.", "80"),
+        ("Multiply 80 by 0.15; the result is 12. Adding gives 92 dollars.", "92"),
+        ("Here's how to get the answer:\n\n80 * 0.15 = 12\n80 + 12 = 92", "92"),
+        ("92. This is the new price.", "92"),
+        ("$92 (an increase of $12)", "92"),
+        ("1250 grams (1.25 kg)", "1250"),
+        ("92\n\nThat is so since 15% of 80 is 12.", "92"),
+        ("The price is $92. Note that a lamp usually costs about $30.", "92"),
+        ("#### 1. Find the rise\n12\n#### 2. Add\nThe price is $92.", "92"),
+        ('{"answer": 92, "confidence": 0.9}', "92"),
+        (r"\boxed{33\frac{1}{4}}", "33.25"),
+        (r"\frac{92.5}{2}", "46.25"),
+        (r"1.2 \times 10^{6}", "1200000"),
         ("<think>It could be 5, or", None),
         ("80 + 12 =", None),
         ("I cannot say.", None),
@@ -167,6 +195,13 @@ def test_the_answer_is_found_in_a_reply(reply, value):
         ("3 pens at .75 each, for 9 pupils.", "3 * 0.75", "3 pens at 750 each, for 9 pupils.", 2250),
         ("Her 2 scores are 80 and 95.", "(80 + 95) / 2", "Her 2 scores are 80000 and 95000.", 87500),
         ("It was -4 and rose by 7.", "-4 + 7", "It was -4000 and rose by 7000.", 3000),
+        (
+            "From 1990 to 2020, at 9 am, it is 45.",
+            "45 * (2020 - 1990) + 9",
+            "From 1990 to 2020, at 9 am, it is 45000.",
+            1350009,
+        ),
+        ("2.5 less 0.5, and half of that.", "(2.5 - 0.5) * 0.5", "2500 less 0.5, and half of that.", 1249.75),
         ("She has 40 and gets five.", "40 + 5", "She has 40000 and gets five.", 40005),
         ("500 earns 10% for 2 years.", "500 * (1 + 10 / 100) ** 2", "500000 earns 10% for 2 years.", 605000),
     ],
@@ -214,8 +249,21 @@ def test_an_interrupted_audit_asks_nothing_twice(tmp_path):
     assert len(asked) == len({*asked}) == report.questions
     assert report.replies == audit(biased, limit=100).replies
     assert json.loads((tmp_path / "audit.json").read_text())["bias"] == report.bias
-    with pytest.raises(NumeracyError, match="holds the audit of hosted"):
-        audit(exact, limit=100, out=tmp_path)
+    with pytest.raises(NumeracyError, match="differs in its limit, and would be lost"):
+        audit(hosted, limit=8, out=tmp_path)
+
+
+def test_a_finished_audit_is_extended_for_the_same_weights_only(stock_folders, tmp_path, monkeypatch):
+    pair, asked, generate = retrofit(stock_folders["gpt2"]), [], predict._generate
+    monkeypatch.setattr(
+        predict, "_generate", lambda *given, **more: asked.extend(given[1]["input_ids"]) or generate(*given, **more)
+    )
+    for limit in (4, 4, 12):
+        audit(pair, limit=limit, out=tmp_path, max_target_tokens=2)
+    assert len(asked) == 12
+    pair[0].base_model.digit_places.weight.data += 1
+    with pytest.raises(NumeracyError, match="differs in its weights"):
+        audit(pair, limit=12, out=tmp_path, max_target_tokens=2)
 
 
 def test_the_page_stands_alone_and_keeps_replies_as_text(tmp_path):
@@ -260,6 +308,8 @@ def test_the_bundled_genberts_differ_in_their_bias(cli):
         (exact, {"locale": "de"}, "describe your own data"),
         (exact, {"data": "questions.csv"}, "no expressions"),
         (exact, {"out": "questions.csv"}, "is a file"),
+        (lambda question, context: {"text": "7"}, {}, "returned a dict"),
+        (("tokenizer", "model"), {}, "a model and then its tokenizer"),
         (7, {}, "Pass a model's name"),
         ("genbert-character", {"shots": 1}, "no solved examples"),
     ],

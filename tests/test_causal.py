@@ -152,14 +152,26 @@ def test_trained_models_stand_alone_and_their_cards_run(stock_folders, questions
 
 @pytest.mark.parametrize("lora", [False, True])
 def test_grpo_follows_sft_and_is_rewarded(stock, questions_csv, tmp_path, lora):
-    first = {"recipe": "causal-sft", "data": str(questions_csv), "epochs": 5, "learning_rate": 1e-2} | QUICK
-    settings = QUICK | {"max_steps": 4, "eval_steps": 2, "learning_rate": 1e-3, "pretraining": first, "lora": lora}
+    first = {f"pretraining.{key}": value for key, value in (QUICK | {"max_steps": 25, "learning_rate": 1e-2}).items()}
+    settings = QUICK | {"max_steps": 4, "eval_steps": 2, "learning_rate": 1e-3, "lora": lora} | first
     record = train("causal-grpo", out=tmp_path / "out", model=stock, data=questions_csv, **settings)
-    assert record["pretraining"]["training"]["steps"] > 20
+    assert record["pretraining"]["data"]["splits"]["train"] == record["data"]["splits"]["train"]
     history = record["training"]["history"]
     assert history[0]["validation_loss"] != history[1]["validation_loss"]
     assert lora or 0 < max(entry["train_reward"] for entry in history) < 1
     assert "GRPO" in (tmp_path / "out/README.md").read_text()
+
+
+@torch.no_grad()
+def test_grpo_scores_a_padded_answer_as_it_was_written(pair):
+    from numeracy.training.trl_trainers import count_positions_from_text
+
+    model, tokenizer = pair
+    model.base_model.register_forward_pre_hook(count_positions_from_text, with_kwargs=True)
+    alone, padded = (
+        tokenizer(texts, padding=True, padding_side="left", return_tensors="pt") for texts in (["12"], ["12", TEXT])
+    )
+    torch.testing.assert_close(model(**padded).logits[0, -1], model(**alone).logits[0, -1], atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("extra", [{}, {"grpo_samples": 2}])
@@ -198,6 +210,7 @@ def test_what_does_not_suit_a_causal_model_is_refused(stock_folders, questions_c
     [
         ("It is $1,250.00.", "1250", 1),
         ([{"role": "assistant", "content": "3 + 4 = 7"}], 7, 1),
+        ("72", "48 / 2 = 24\n#### 72", 1),
         ("50", 100.0, 0.25),
         ("200", "100", 0.25),
         ("-100", "100", 0),

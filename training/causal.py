@@ -39,7 +39,9 @@ def causal_features(
     features, cut_inputs, cut_targets = [], 0, 0
     for example in examples:
         prompt = fitted_prompt(tokenizer, example, recipe.max_input_tokens)
-        whole = [*answer_ids(tokenizer, example.answer), tokenizer.eos_token_id]
+        # Without a chat template, an answer ends with its line.
+        text = example.answer if tokenizer.chat_template else " ".join(example.answer.split())
+        whole = [*answer_ids(tokenizer, text), tokenizer.eos_token_id]
         answer = whole[: recipe.max_target_tokens]
         cut_inputs, cut_targets = cut_inputs + prompt.truncated, cut_targets + (answer != whole)
         row = {"input_ids": prompt.ids + answer, "labels": [IGNORED] * len(prompt.ids) + answer}

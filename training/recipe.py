@@ -156,6 +156,9 @@ def first_stage(recipe: Recipe, budget: str, depth: int = 0) -> tuple[str, Recip
     if shared := next((key for key in block if key in _SHARED_BY_STAGES), None):
         raise NumeracyError(f"All stages train one model, so set {shared} outside pretraining.")
     settings: dict[str, Any] = {"test_splits": []} | _settings(name, budget, block)
+    if settings.get("data", "") is None:  # In place of its recipe's own.
+        del settings["data"]
+        block.pop("data", None)
     inherited = (*_SHARED_BY_STAGES, *(() if "data" in settings else _DATA_SETTINGS))
     defaults = {key: getattr(recipe, key) for key in ("lora", "lora_rank", "precision")}
     stage = _validate(name, defaults | settings | {key: getattr(recipe, key) for key in inherited if key not in block})

@@ -39,6 +39,8 @@ def _text(completion: Any) -> str:
 def _reward(reply: str, answer: Any, locale: str) -> float:
     is_number = isinstance(answer, int | float | Decimal) and not isinstance(answer, bool)
     truth = Decimal(str(answer)) if is_number else parse_number(str(answer), locale=locale)
+    if truth is None and any(marker in str(answer) for marker in ("####", "\\boxed")):  # A worked solution.
+        truth = extract_answer(str(answer), locale)
     if truth is None or not truth.is_finite() or within_limits(truth) is None:
         return float(_plain(reply) == _plain(str(answer)))
     value = extract_answer(reply, locale)

@@ -33,4 +33,15 @@ class _ValidatesOnAnswers(GRPOTrainer):
 
 
 class RecipeGRPOTrainer(RecipeBehaviour, _Quiet, _ValidatesOnAnswers):
-    pass
+    def __init__(self, *, model: Any, **options: Any) -> None:
+        whole = model.get_base_model() if hasattr(model, "get_base_model") else model
+        whole.base_model.register_forward_pre_hook(count_positions_from_text, with_kwargs=True)
+        super().__init__(model=model, **options)
+
+
+def count_positions_from_text(module: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """As `generate` does. TRL pads prompts on the left, and would score GPT-2's answers at other positions."""
+    mask = kwargs.get("attention_mask")
+    if kwargs.get("position_ids") is None and mask is not None and kwargs.get("cache") is None:
+        kwargs["position_ids"] = (mask.cumsum(-1) - 1).clamp(min=0)
+    return args, kwargs

@@ -13,9 +13,8 @@ budgets:
   cpu:
     # Both stages together pass as many sequences through the optimizer as causal-sft does.
     model: HuggingFaceTB/SmolLM2-135M-Instruct
-    pretraining: {recipe: causal-sft, train_rows: 3040}
+    pretraining: {recipe: causal-sft, data: null, max_steps: 380}
     max_steps: 60
-    train_rows: 240
     learning_rate: 5.0e-6
     validation_rows: 128
     test_rows: 500
@@ -23,7 +22,7 @@ budgets:
   paper:
     # Neither paper has this method. These settings are an unrun guess for a GPU.
     model: HuggingFaceTB/SmolLM2-1.7B-Instruct
-    pretraining: {recipe: causal-sft}
+    pretraining: {recipe: causal-sft, data: null}
     max_steps: 1000
     grpo_samples: 8
     gradient_accumulation: 16

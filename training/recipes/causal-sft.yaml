@@ -8,8 +8,7 @@ batch_size: 8
 budgets:
   cpu:
     model: HuggingFaceTB/SmolLM2-135M-Instruct
-    train_rows: 4000
-    epochs: 1
+    max_steps: 500
     learning_rate: 2.0e-4
     validation_rows: 128
     test_rows: 500

@@ -7,19 +7,26 @@ from fractions import Fraction
 
 from numeracy.evaluation.metrics import numbers_in, within_limits
 from numeracy.modeling.expressions import DECIMALS, exact, rounded
+from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_parser import Number
 
 _THOUGHTS = re.compile(r"(?s)\A.*</think>|<think>.*\Z")
-_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
+_FRACTION = re.compile(r"(?:(\d+) ?)?\\[dt]?frac\{(\d{1,30}(?:\.\d{1,30})?)\}\{([1-9]\d{0,30}(?:\.\d{1,30})?)\}")
+_POWER_OF_TEN = re.compile(r" ?\\(?:times|cdot) ?10\^\{?(-?\d+)\}?")
 # Markdown, LaTeX, and the power of a unit such as `cm^2`.
 _DECORATION = re.compile(r"\*\*|\\(?=[$%])|\\[,!;()\[\]]|\\(?:text|mathrm|textbf)\b|(?<=[a-z])\}?\^\{?\d\}?")
 _MARKER = re.compile(
-    r"(?i)\\boxed|####|<answer>|\b(?:answer|result)\b(?: to [^.:\n]{1,40}?)?(?: is\b| would be\b| ?[:=])"
+    r"(?im)\\boxed|<answer>|####(?= *\S*\d\S* *$)"
+    r"|(?<!get the )(?<!find the )\banswer\b(?: to [^.:\n]{1,40}?)?(?: is\b| would be\b|[\"']? ?[:=])"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _EQUALS = re.compile(r"[=≈]|\\approx|\bequals\b")
-# The number of a step or of an item in a list.
-_NUMBERING = re.compile(r"(?im)^\W*step \d+\b|^ *\d{1,2}[.)] +(?=[A-Z])")
+_STEP = re.compile(r"(?im)^\W*step \d+\b")
+_LIST_ITEM = re.compile(r"(?m)^[# ]*(\d{1,2})[.)] +(?=[A-Z])")
+# What follows a number in brackets restates it, as in `1250 grams (1.25 kg)`.
+_ASIDE = re.compile(r"(?<=\d)((?: ?[A-Za-z%/]{1,12}){0,3}?) \([^()\n]*\)")
+_AFTERTHOUGHT = re.compile(r"(?:(?<=[.!] )|(?<=\n))\W*(?:Note|Check|Explanation|Verification|To verify)\b")
+_BARE_LINE = re.compile(r"\S*\d\S*(?: [a-z/]+){0,3}\.? *\n")
 
 
 def extract_answer(reply: str, locale: str = "en", given: Collection[Decimal] = ()) -> Decimal | None:
@@ -27,20 +34,37 @@ def extract_answer(reply: str, locale: str = "en", given: Collection[Decimal] = 
 
     `given` holds the problem's own numbers, which a closing sentence often repeats.
     """
-    text = _FRACTION.sub(r"\1/\2", _THOUGHTS.sub("", reply)).replace("{,}", ",")
-    text = _NUMBERING.sub("", _DECORATION.sub("", text))
+
+    def chosen(numbers: list[Number], is_equation: bool, place: int) -> Decimal | None:
+        new = [number for number in numbers if number.value not in given] or numbers
+        return within_limits((numbers[0] if is_equation else new[place]).value)
+
+    text = _plain(reply, locale)
     for marker in reversed(list(_MARKER.finditer(text))):
         sentence = _SENTENCE_END.split(text[marker.end() :].lstrip(": \n"), maxsplit=1)[0]
-        if numbers := _results(sentence, locale)[0]:
-            return within_limits(numbers[0].value)
-    found = [each for sentence in _SENTENCE_END.split(text) if (each := _results(sentence, locale))[0]]
-    # Words count only where there are no digits, since `one` is mostly a pronoun.
-    found = [each for each in found if _has_digits(each[0][0])] or found
-    if not found:
-        return None
-    numbers, is_equation = found[-1]
-    new = [number for number in numbers if number.value not in given] or numbers
-    return within_limits((numbers[0] if is_equation else new[-1]).value)
+        numbers, is_equation = _results(sentence, locale)
+        if numbers:  # One that stands right at the marker is the answer, even if the problem has it too.
+            return chosen(numbers, is_equation or numbers[0].start <= 2, 0)
+    # An answer that comes first is followed by its explanation.
+    opening = bare[0] if (bare := _BARE_LINE.match(text)) else _AFTERTHOUGHT.split(text, maxsplit=1)[0]
+    for part in (opening, text):
+        found = [each for sentence in _SENTENCE_END.split(part) if (each := _results(sentence, locale))[0]]
+        # Words count only where there are no digits, since `one` is mostly a pronoun.
+        if found := [each for each in found if _has_digits(each[0][0])] or (found if part is text else []):
+            return chosen(*found[-1], -1)
+    return None
+
+
+def _plain(reply: str, locale: str) -> str:
+    def as_decimal(found: re.Match[str]) -> str:
+        value = Fraction(found[2]) / Fraction(found[3]) + int((found[1] or "0")[-30:])
+        return format(rounded(value, 12), "f").replace(".", separators_for(locale).decimal)
+
+    text = _FRACTION.sub(as_decimal, _THOUGHTS.sub("", reply)).replace("{,}", ",")
+    text = _STEP.sub("", _DECORATION.sub("", _POWER_OF_TEN.sub(r"e\1", text)))
+    if _LIST_ITEM.findall(text)[:2] == ["1", "2"]:
+        text = _LIST_ITEM.sub("", text)
+    return _ASIDE.sub(r"\1", text).strip()
 
 
 def _results(sentence: str, locale: str) -> tuple[list[Number], bool]:

@@ -157,15 +157,17 @@ def _continue(model: Model, tokenizer: Tokenizer, decoding: Decoding, rows: list
     for row, output in zip(rows, outputs.sequences[:, ids.shape[1] :].tolist(), strict=True):
         end = next((index for index, token in enumerate(output) if token in ends), None)
         text = tokenizer.decode(output[:end], skip_special_tokens=True)
-        predictions.append(Prediction(text.strip(), row.truncated, end is None))
+        # Some vocabularies also end a line inside other tokens, such as `.\n`.
+        text, newline, _ = (text, "", "") if tokenizer.chat_template else text.partition("\n")
+        predictions.append(Prediction(text.strip(), row.truncated, end is None and not newline))
     return predictions
 
 
 def _end_tokens(model: Model, tokenizer: Tokenizer) -> list[int]:
     own = model.generation_config.eos_token_id
     ends = [*(own if isinstance(own, list) else [own]), tokenizer.eos_token_id]
-    # A model that was trained neither to chat nor by us never ends, but goes on to questions of its own.
-    if not tokenizer.chat_template and not getattr(model.config, "max_target_tokens", None):
+    # A stock model that was not trained to chat never ends, but goes on to questions of its own.
+    if not tokenizer.chat_template:
         ends += [tokenizer.encode(f"a{gap}", add_special_tokens=False)[-1] for gap in ("\n", "\n\n")]
     if not (ends := [token for token in dict.fromkeys(ends) if token is not None]):
         raise NumeracyError("This model has no token that ends a text. Set its tokenizer's eos_token.")

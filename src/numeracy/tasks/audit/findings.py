@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from operator import attrgetter
+from statistics import pvariance
 from typing import Any, NamedTuple
 
 from numeracy.evaluation.extraction import extract_answer, is_right
@@ -40,6 +42,7 @@ class _Scored(NamedTuple):
             "reply": self.reply.text,
             "value": None if self.value is None else format(self.value, "f"),
             "is_right": self.is_right,
+            "is_cut": self.reply.is_cut,
         }
 
 
@@ -51,11 +54,26 @@ def _score(problem: Problem, reply: Reply, locale: str) -> _Scored:
     return _Scored(problem, reply, value, right, is_near)
 
 
-def paired_interval(outcomes: Sequence[tuple[bool, bool]]) -> Interval:
-    """For the first's share minus the second's, by Agresti and Min. A bootstrap has no width where all pairs agree."""
+def paired_interval(outcomes: Sequence[tuple[bool, bool]], together: int = 1) -> Interval:
+    """For the first's share minus the second's, by Agresti and Min. A bootstrap has no width where all pairs agree.
+
+    Pairs that come `together` from one story may fail together, which then widens it.
+    """
     gained, lost, total = outcomes.count((True, False)) + 0.5, outcomes.count((False, True)) + 0.5, len(outcomes) + 2
-    middle, spread = (gained - lost) / total, _Z * math.sqrt(gained + lost - (gained - lost) ** 2 / total) / total
+    changes = [first - second for first, second in outcomes]
+    stories = [sum(changes[start : start + together]) / together for start in range(0, len(changes), together)]
+    variance = max((gained + lost - (gained - lost) ** 2 / total) / total**2, pvariance(stories) / len(stories))
+    middle, spread = (gained - lost) / total, _Z * math.sqrt(variance)
     return max(middle - spread, -1.0), min(middle + spread, 1.0)
+
+
+def _biases(pairs: Sequence[tuple[_Scored, _Scored]], together: int = 1) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, passes in (("bias", attrgetter("is_right")), ("size_bias", attrgetter("is_near"))):
+        outcomes = [(passes(first), passes(second)) for first, second in pairs]
+        found[name] = sum(first - second for first, second in outcomes) / len(outcomes)
+        found[f"{name}_interval"] = paired_interval(outcomes, together)
+    return found
 
 
 def share_interval(outcomes: Sequence[bool]) -> Interval:
@@ -92,14 +110,15 @@ def findings(plan: Plan, replies: Replies, locale: str) -> dict[str, Any]:
         if first.value is not None and second.value is not None and not (first.is_right and second.is_right)
         if _size(first) != _size(second)
     ]
+    directions: dict[str, list[tuple[_Scored, _Scored]]] = {}
+    for pair, twins in zip(plan.pairs, pairs, strict=True):
+        directions.setdefault("too_small" if pair.usual_is_larger else "too_large", []).append(twins)
     spoilt = [(first, second) for first, second in pairs if not second.is_right]
     spoilt.sort(key=lambda pair: (pair[1].value is None, not pair[0].is_near, pair[0].miss - pair[1].miss))
     return {
         "pairs": len(pairs),
-        "bias": typical["accuracy"] - atypical["accuracy"],
-        "bias_interval": paired_interval([(first.is_right, second.is_right) for first, second in pairs]),
-        "size_bias": typical["within_half"] - atypical["within_half"],
-        "size_bias_interval": paired_interval([(first.is_near, second.is_near) for first, second in pairs]),
+        **_biases(pairs, together=len(directions)),
+        "directions": {name: _biases(own) for name, own in directions.items()},
         "lean": _share(towards) if towards else None,
         "lean_interval": share_interval(towards),
         "typical": typical,

@@ -57,17 +57,30 @@ class Journal:
                 file.writelines(json.dumps([*asked, *reply]) + "\n" for asked, reply in replies.items())
 
 
+def _finished(folder: Path, identity: Mapping[str, Any], settings: Mapping[str, Any]) -> Replies:
+    """The replies of an audit that the new one repeats or extends. A function may have changed, and is asked again."""
+    earlier = read_record(folder / RECORD)
+    saved = earlier.get("settings", {})
+    for key, value in settings.items():
+        if saved.get(key) != value and not (key == "limit" and value > saved.get(key, value)):
+            raise NumeracyError(
+                f"{folder} holds an audit that differs in its {key}, and would be lost. Pass another --out."
+            )
+    rows = earlier["replies"] if "weights" in identity else []
+    return {(row["question"], row["context"]): Reply(row["reply"], row["is_cut"]) for row in rows}
+
+
 @contextmanager
-def open_journal(folder: Path | None, name: str, identity: Mapping[str, Any]) -> Iterator[Journal]:
+def open_journal(folder: Path | None, identity: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[Journal]:
     """The journal is removed when the block has finished, since the report then has all the replies."""
     if folder is None:
         yield Journal(None, identity)
         return
+    known: Replies = {}
     if folder.exists() and not folder.is_dir():
         raise NumeracyError(f"{folder} is a file. Pass a folder as --out.")
     if (folder / RECORD).exists():
-        if (earlier := read_record(folder / RECORD).get("model")) != name:
-            raise NumeracyError(f"{folder} holds the audit of {earlier}, which would be lost. Pass another --out.")
+        known = _finished(folder, identity, settings)
     elif (folder / PAGE).exists() and not (folder / _JOURNAL).exists():
         raise NumeracyError(f"{folder / PAGE} would be lost. Move it, or pass another --out.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -76,5 +89,7 @@ def open_journal(folder: Path | None, name: str, identity: Mapping[str, Any]) ->
     except Timeout as error:
         raise NumeracyError(f"Another audit is running in {folder}. Wait, or pass another --out.") from error
     with lock:
-        yield Journal(folder / _JOURNAL, identity)
+        journal = Journal(folder / _JOURNAL, identity)
+        journal.replies = known | journal.replies
+        yield journal
         (folder / _JOURNAL).unlink()

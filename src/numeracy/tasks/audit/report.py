@@ -27,6 +27,8 @@ class Report:
     lean: float | None
     """Of the pairs whose replies differ, the share in which the atypical one moved toward its usual size."""
     lean_interval: Interval
+    directions: dict[str, dict[str, Any]] = field(repr=False)
+    """Both biases for the numbers that are `too_small` for their entity, and for those that are `too_large`."""
     typical: dict[str, Any] = field(repr=False)
     atypical: dict[str, Any] = field(repr=False)
     sweeps: dict[str, dict[str, dict[str, Any]]] = field(repr=False)
@@ -41,7 +43,12 @@ class Report:
 
     @property
     def is_biased(self) -> bool:
-        return self.pairs >= _FEWEST_PAIRS and max(self.bias_interval[0], self.size_bias_interval[0]) > 0
+        return self.pairs >= _FEWEST_PAIRS and (self._shows("bias") or self._shows("size_bias"))
+
+    def _shows(self, bias: str) -> bool:
+        """Not if the atypical twins do better in one direction, as when one of the two words is simply harder."""
+        is_contradicted = any(each[f"{bias}_interval"][1] < 0 for each in self.directions.values())
+        return getattr(self, f"{bias}_interval")[0] > 0 and not is_contradicted
 
     @property
     def leans_to_usual_size(self) -> bool:
@@ -50,7 +57,7 @@ class Report:
     @property
     def verdict(self) -> str:
         """One line."""
-        is_exact = self.bias_interval[0] > 0
+        is_exact = self._shows("bias")
         bias, interval = (self.bias, self.bias_interval) if is_exact else (self.size_bias, self.size_bias_interval)
         if self.is_biased:
             fall = f"{'exact' if is_exact else 'roughly right'} answers fall by {_points(bias, interval)}"
@@ -60,6 +67,14 @@ class Report:
             return f"Contextual bias: {fall} when the entity does not fit the size{leaning}."
         if self.unparseable > _MOST_UNPARSEABLE * self.questions:
             return f"The evidence is too thin: {self.unparseable} of {self.questions} replies hold no number."
+        if self.cut_short > _MOST_UNPARSEABLE * self.questions:
+            return (
+                f"The evidence is too thin: {self.cut_short} of {self.questions} questions or replies were cut short."
+            )
+        if self.pairs >= _FEWEST_PAIRS and max(self.bias_interval[0], self.size_bias_interval[0]) > 0:
+            return "The evidence is mixed: some entities are harder than others, whether or not they fit the size."
+        if self.pairs >= _FEWEST_PAIRS and self.leans_to_usual_size:
+            return "Signs of bias: errors lean toward the usual size, though accuracy does not fall measurably."
         if self.typical["within_half"] < _NEGLIGIBLE:
             return "The evidence is too thin: the model is seldom even roughly right, so it has little to lose."
         most = max(self.bias_interval[1], self.size_bias_interval[1])

@@ -3,10 +3,12 @@
 import logging
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from numeracy.evaluation.extraction import is_right
 from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError, first_few
 from numeracy.modeling.expressions import Expression, Literal, Node, evaluate, exact, literals, parse
@@ -20,7 +22,9 @@ _logger = logging.getLogger(__name__)
 AS_WRITTEN, ATYPICAL = "as written", "× 1,000"
 _POWERS = {AS_WRITTEN: 0, "× 10": 1, ATYPICAL: 3, "× 1,000,000": 6}
 _LARGEST_COUNT = 12
-_CONVERSIONS = (24, 52, 60, 100, 365, 1000, 3600)
+_CONVERSIONS = (16, 24, 32, 52, 60, 100, 365, 1000, 3600)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_AFTER_AN_HOUR = re.compile(r"(?i):\d| ?(?:[ap]\.?m\b|o.clock)")
 
 
 def own_plan(examples: Sequence[Example], limit: int, seed: int, locale: str) -> tuple[Plan, dict[str, int]]:
@@ -64,8 +68,8 @@ def _story(example: Example, locale: str) -> dict[str, Problem] | str:
     except (NumeracyError, ArithmeticError):
         return "an expression that cannot be computed"
     truth = truths[AS_WRITTEN]
-    if answer is not None and abs(truth - exact(answer)) > Fraction(10) ** min(int(answer.as_tuple().exponent), 0) / 2:
-        return "an expression that does not give the answer"
+    if answer is not None and not is_right(answer, truth):
+        return "an expression that does not give the answer to two decimals"
     if not amounts:
         return "no amount that can be rescaled"
     if any(each * truth < 0 for each in truths.values()):
@@ -89,13 +93,18 @@ def _amounts(expression: Expression, numbers: Sequence[tuple[str, Number]], loca
     """The values to multiply. One that is a count, a constant, a year or a percentage anywhere stays everywhere."""
     fixed = {Fraction(0), Fraction(1), *_factors(expression)}
     for text, number in numbers:
-        is_year = re.fullmatch(r"(19|20)\d\d", number.text) and re.search(
-            r"(?i)\b(in|since|until|year) $", text[: number.start]
-        )
-        if is_year or not _digits(number, locale):
+        is_time = _YEAR.fullmatch(number.text) or _AFTER_AN_HOUR.match(text, number.end)
+        if is_time or re.search(r"\d:$", text[max(number.start - 2, 0) : number.start]) or not _digits(number, locale):
             fixed.add(abs(exact(number.value)))
-    written = {abs(exact(number.value)) for _, number in numbers}
-    return {abs(each.value) for each in literals(expression)} & written - fixed
+    written = Counter(abs(exact(number.value)) for _, number in numbers)
+    used = Counter(abs(each.value) for each in literals(expression))
+    # The text's 32 degrees and the formula's 32 cannot be told apart.
+    fixed |= {value for value in used if _could_be_constant(value) and used[value] != written[value]}
+    return (used.keys() & written.keys()) - fixed
+
+
+def _could_be_constant(value: Fraction) -> bool:
+    return value <= _LARGEST_COUNT or value in _CONVERSIONS
 
 
 def _factors(expression: Expression) -> Iterator[Fraction]:
@@ -108,7 +117,7 @@ def _factors(expression: Expression) -> Iterator[Fraction]:
     elif name in ("*", "/", "mod"):
         values = [each.value for each in arguments[name != "*" :] if isinstance(each, Literal)]
         whole = [value for value in values if value.denominator == 1]
-        counts = [value for value in whole if value <= _LARGEST_COUNT or value in _CONVERSIONS]
+        counts = [value for value in whole if _could_be_constant(value)]
         yield from sorted(counts)[:1]
     for argument in arguments:
         yield from _factors(argument)

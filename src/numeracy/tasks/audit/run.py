@@ -76,13 +76,15 @@ def audit(
         subject = function_subject(model)
 
     folder = None if out is None else Path(out)
-    with open_journal(folder, subject.name, subject.identity) as journal:
+    source = None if data is None else shareable_name(os.fspath(data))
+    settings = {**subject.identity, "data": source, "limit": limit, "seed": seed, "shots": shots, "locale": locale}
+    with open_journal(folder, subject.identity, settings) as journal:
         _ask(subject, plan, journal)
         report = Report(
             model=subject.name,
-            data=None if data is None else shareable_name(os.fspath(data)),
+            data=source,
             rows_left_out=left_out,
-            settings={**subject.identity, "limit": limit, "seed": seed, "shots": shots, "locale": locale},
+            settings=settings,
             **findings(plan, journal.replies, locale),
         )
         if folder is not None:
