@@ -57,7 +57,7 @@ class Report:
     @property
     def verdict(self) -> str:
         """One line."""
-        is_exact = self._shows("bias")
+        is_exact = self._shows("bias") and not (self._shows("size_bias") and self.size_bias > self.bias)
         bias, interval = (self.bias, self.bias_interval) if is_exact else (self.size_bias, self.size_bias_interval)
         if self.is_biased:
             fall = f"{'exact' if is_exact else 'roughly right'} answers fall by {_points(bias, interval)}"
