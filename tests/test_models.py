@@ -151,7 +151,7 @@ def test_lora_trains_saves_reloads_and_merges(stock_folder, tmp_path):
 
 def test_saved_folders_load_where_numeracy_cannot_be_imported(stock_folders, tmp_path):
     expected = {}
-    for kind in stock_folders:
+    for kind in ("bart", "t5", "flan", "bert", "roberta"):  # The causal ones are in test_causal.py.
         model, tokenizer = retrofit(stock_folders[kind])
         randomize_places(model).save_pretrained(tmp_path / kind)
         tokenizer.save_pretrained(tmp_path / kind)
