@@ -48,7 +48,7 @@ if __name__ == "__main__":
     from numeracy.space.demo import start
 
     with running_browser() as browser:
-        page = open_page(browser, start(host="127.0.0.1")[1], {"width": 1000, "height": 590})
+        page = open_page(browser, start(host="127.0.0.1")[1], {"width": 1000, "height": 535})
         page.get_by_role("button", name="Change from a bill").click()
         page.locator("#ask-result .expression").wait_for()
         page.screenshot(path=Path(__file__).resolve().parents[1] / "docs/demo.png", animations="disabled")
