@@ -8,7 +8,7 @@ from transformers import Pipeline
 from .calculator_answers import Answer
 from .errors import NumeracyError
 from .number_parser import parse_number
-from .prompts import causal_prompt, prompt_ids, question_prefix
+from .prompts import causal_prompt, prompt_ids, question_prefix, reply_text
 
 _OPTIONS = ("abstain", "threshold", "decimals", "locale")
 
@@ -61,7 +61,7 @@ class NumericQaPipeline(Pipeline):
         ids = torch.tensor([prompt_ids(tokenizer, causal_prompt(tokenizer, question, context))], device=model.device)
         _check_length(model.config, ids.shape[1], kept_free=model.generation_config.max_new_tokens or 0)
         output = model.generate(ids, attention_mask=torch.ones_like(ids))
-        return str(tokenizer.decode(output[0, ids.shape[1] :], skip_special_tokens=True)).strip()
+        return reply_text(tokenizer, output[0, ids.shape[1] :].tolist())[0]
 
     def _generate(self, question: str, context: str) -> str:
         model: Any = self.model

@@ -44,3 +44,11 @@ def answer_ids(tokenizer: Any, answer: str) -> list[int]:
     before, joint = ("\n", "") if tokenizer.chat_template else ("Answer:", " ")
     alone, joined = tokenizer([before, before + joint + answer], add_special_tokens=False, verbose=False)["input_ids"]
     return list(joined[len(alone) :])
+
+
+def reply_text(tokenizer: Any, ids: Sequence[int]) -> tuple[str, bool]:
+    """A causal model's answer, and whether it ended with its line, as it does without a chat template."""
+    text = str(tokenizer.decode(ids, skip_special_tokens=True))
+    # In the text, since some vocabularies end a line inside other tokens, such as `.\n`.
+    answer, newline, _ = (text, "", "") if tokenizer.chat_template else text.partition("\n")
+    return answer.strip(), bool(newline)

@@ -106,6 +106,16 @@ def test_a_row_is_answered_alike_alone_and_in_a_batch(stock, pair):
         assert alone == together
 
 
+def test_rows_that_leave_the_batch_change_no_reply(pair, monkeypatch):
+    model, tokenizer = pair
+    model.generation_config.eos_token_id = list(range(3, len(tokenizer), 4))  # So that replies end at odd times.
+    examples = [Example(str(n), "how many", f"the box has {n} cups " * (n % 4 + 1), "") for n in range(24)]
+    in_one_go = predict(model, tokenizer, examples, Decoding(500, 7))
+    assert len({len(each.text) for each in in_one_go}) > 2
+    monkeypatch.setattr("numeracy.evaluation.predict._TOKENS_A_ROUND", 2)
+    assert predict(model, tokenizer, examples, Decoding(500, 7)) == in_one_go
+
+
 def test_a_long_prompt_loses_whole_words_of_its_context_only(pair):
     tokenizer, example = pair[1], Example("7", "how many", "the mass is 48213.75 " * 40, "")
     prompt = fitted_prompt(tokenizer, example, 100)

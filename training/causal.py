@@ -61,7 +61,7 @@ def causal_trainer(
     from numeracy.training.trl_trainers import RecipeGRPOTrainer, RecipeSFTTrainer
 
     # TRL would recompute activations, which saves memory that small models do not lack.
-    arguments = arguments | {"gradient_checkpointing": False, "pad_to_multiple_of": 4}
+    arguments = arguments | {"activation_checkpointing": False, "pad_to_multiple_of": 4}
     options |= dict(zip(("train_dataset", "eval_dataset"), map(Dataset.from_list, features), strict=True))
     if not recipe.grpo_samples:
         config = SFTConfig(**arguments, max_length=None, dataset_kwargs={"skip_prepare_dataset": True})

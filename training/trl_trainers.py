@@ -1,6 +1,7 @@
 """TRL's trainers, as `numeracy train` runs them."""
 
 from typing import Any
+from unittest.mock import patch
 
 import numpy
 from transformers.trainer_utils import EvalLoopOutput
@@ -18,7 +19,17 @@ class _Quiet:
         """The run writes its own."""
 
 
-class RecipeSFTTrainer(RecipeBehaviour, _Quiet, SFTTrainer):
+class _ScoresAnswersOnly:
+    def compute_loss(self, *args: Any, **kwargs: Any) -> Any:
+        """Without Triton, TRL also puts every prompt token through the output layer, which is a third of a CPU's step.
+
+        This name only decides that. Should it go, training is slower but the same.
+        """
+        with patch("trl.trainer.utils._use_triton", return_value=True, create=True):
+            return super().compute_loss(*args, **kwargs)  # type: ignore[misc]
+
+
+class RecipeSFTTrainer(RecipeBehaviour, _Quiet, _ScoresAnswersOnly, SFTTrainer):
     pass
 
 
@@ -32,7 +43,7 @@ class _ValidatesOnAnswers(GRPOTrainer):
         )
 
 
-class RecipeGRPOTrainer(RecipeBehaviour, _Quiet, _ValidatesOnAnswers):
+class RecipeGRPOTrainer(RecipeBehaviour, _Quiet, _ScoresAnswersOnly, _ValidatesOnAnswers):
     def __init__(self, *, model: Any, **options: Any) -> None:
         whole = model.get_base_model() if hasattr(model, "get_base_model") else model
         whole.base_model.register_forward_pre_hook(count_positions_from_text, with_kwargs=True)

@@ -13,12 +13,12 @@ budgets:
   cpu:
     # Both stages together pass as many sequences through the optimizer as causal-sft does.
     model: HuggingFaceTB/SmolLM2-135M-Instruct
-    pretraining: {recipe: causal-sft, data: null, max_steps: 380}
-    max_steps: 60
-    learning_rate: 5.0e-6
+    pretraining: {recipe: causal-sft, data: null, max_steps: 240}
+    max_steps: 30
+    learning_rate: 2.0e-5
     validation_rows: 128
-    test_rows: 500
-    eval_steps: 30
+    test_rows: 400
+    eval_steps: 15
   paper:
     # Neither paper has this method. These settings are an unrun guess for a GPU.
     model: HuggingFaceTB/SmolLM2-1.7B-Instruct

@@ -8,11 +8,11 @@ batch_size: 8
 budgets:
   cpu:
     model: HuggingFaceTB/SmolLM2-135M-Instruct
-    max_steps: 500
+    max_steps: 300
     learning_rate: 2.0e-4
     validation_rows: 128
-    test_rows: 500
-    eval_steps: 125
+    test_rows: 400
+    eval_steps: 100
   paper:
     # Neither paper has this method. These settings are an unrun guess for a GPU.
     model: HuggingFaceTB/SmolLM2-1.7B-Instruct

@@ -1,4 +1,4 @@
-# The retrofit and GRPO on a small chat model. Every arm passes 4,000 sequences through the optimizer.
+# The retrofit and GRPO on a small chat model. Every arm passes 2,400 sequences through the optimizer.
 format_version: 1
 arms:
   plain-sft: {recipe: causal-sft, settings: {number_format: subword, digit_places: false}}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
+from transformers import DynamicCache
 
 from numeracy.evaluation.batching import in_batches
 from numeracy.evaluation.calculating import BATCH_TOKENS, as_text, is_calculator, read_example
@@ -23,6 +24,9 @@ from numeracy.files.examples import Example
 from numeracy.modeling.calculator_answers import MISSING_OPERAND, Answer
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.programs import UNANSWERABLE
+from numeracy.modeling.prompts import reply_text
+
+_TOKENS_A_ROUND = 16
 
 
 class Prediction(NamedTuple):
@@ -127,7 +131,10 @@ def _write(
     model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding, label: str | None
 ) -> list[Prediction]:
     check_lengths(model, decoding.max_input_tokens, decoding.max_target_tokens)
-    run = partial(_continue if is_causal(model) else _decode, model, tokenizer, decoding)
+    if is_causal(model):
+        run = partial(_continue, model, tokenizer, decoding, _end_tokens(model, tokenizer))
+    else:
+        run = partial(_decode, model, tokenizer, decoding)
     return in_batches(run, _inputs(model, tokenizer, examples, decoding), decoding.batch_size, label)
 
 
@@ -147,20 +154,38 @@ def _decode(model: Model, tokenizer: Tokenizer, decoding: Decoding, rows: list[_
     return predictions
 
 
-def _continue(model: Model, tokenizer: Tokenizer, decoding: Decoding, rows: list[_Input]) -> list[Prediction]:
-    ends = _end_tokens(model, tokenizer)
-    # By hand, since a stock tokenizer may have no padding token.
-    ids = pad_sequence([torch.tensor(row.ids) for row in rows], True, -1, padding_side="left")
-    inputs = {"input_ids": ids.masked_fill(ids < 0, ends[0]), "attention_mask": (ids >= 0).long()}
-    outputs = _generate(model, inputs, decoding, eos_token_id=ends, pad_token_id=ends[0])
+def _continue(
+    model: Model, tokenizer: Tokenizer, decoding: Decoding, ends: list[int], rows: list[_Input]
+) -> list[Prediction]:
     predictions = []
-    for row, output in zip(rows, outputs.sequences[:, ids.shape[1] :].tolist(), strict=True):
+    for row, output in zip(rows, _continuations(model, decoding, ends, [row.ids for row in rows]), strict=True):
         end = next((index for index, token in enumerate(output) if token in ends), None)
-        text = tokenizer.decode(output[:end], skip_special_tokens=True)
-        # Some vocabularies also end a line inside other tokens, such as `.\n`.
-        text, newline, _ = (text, "", "") if tokenizer.chat_template else text.partition("\n")
-        predictions.append(Prediction(text.strip(), row.truncated, end is None and not newline))
+        text, ended_line = reply_text(tokenizer, output[:end])
+        predictions.append(Prediction(text, row.truncated, end is None and not ended_line))
     return predictions
+
+
+def _continuations(model: Model, decoding: Decoding, ends: list[int], prompts: list[list[int]]) -> list[list[int]]:
+    """In rounds, after which finished rows leave the batch. Or one rambling reply would cost as much for every row."""
+    # By hand, since a stock tokenizer may have no padding token.
+    padded = pad_sequence([torch.tensor(ids) for ids in prompts], True, -1, padding_side="left").to(model.device)
+    ids, mask = padded.masked_fill(padded < 0, ends[0]), (padded >= 0).long()
+    written: dict[int, list[int]] = {}
+    active, left, resume = list(range(len(prompts))), decoding.max_target_tokens, dict[str, Any]()
+    in_rounds = decoding.beams == 1 and not model.generation_config.cache_implementation
+    while active and left:
+        tokens = min(left, _TOKENS_A_ROUND) if in_rounds else left
+        inputs, this_round = {"input_ids": ids, "attention_mask": mask}, decoding._replace(max_target_tokens=tokens)
+        outputs = _generate(model, inputs, this_round, eos_token_id=ends, pad_token_id=ends[0], **resume)
+        written.update(zip(active, outputs.sequences[:, padded.shape[1] :].tolist(), strict=True))
+        going = [at for at, row in enumerate(active) if written[row][-1] not in ends]
+        ids, active, left = outputs.sequences[going], [active[at] for at in going], left - tokens
+        mask = torch.nn.functional.pad(mask[going], (0, ids.shape[1] - mask.shape[1]), value=1)
+        # Another kind of cache may not allow it, and then the rest is written in one go.
+        if in_rounds := type(cache := outputs.get("cache")) is DynamicCache:
+            cache.reorder_cache(torch.tensor(going, dtype=torch.long))
+        resume = {"cache": cache} if in_rounds else {}
+    return [written[row] for row in range(len(prompts))]
 
 
 def _end_tokens(model: Model, tokenizer: Tokenizer) -> list[int]:
