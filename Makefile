@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install quickstart test lint wheel-check docs
+.PHONY: install quickstart test lint wheel-check bench docs
 
 install: $(INSTALLED)
 
@@ -28,6 +28,9 @@ lint: install
 
 wheel-check: install
 	$(BIN)/python tests/wheel_check.py
+
+bench: install
+	$(BIN)/python benchmarks/speed/run.py
 
 docs: install
 	$(BIN)/python docs/render_results.py

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from numeracy.dataset_scripts.sources import open_data
 from numeracy.dataset_scripts.splits import fingerprint, subsample
-from numeracy.evaluation.evaluate import score_splits
 from numeracy.evaluation.predict import trained_decoding
+from numeracy.evaluation.scoring import score_splits
 from numeracy.files.bundled import FOLDER
 from numeracy.files.checkpoints import load_checkpoint
 from numeracy.files.downloads import file_sha256
@@ -42,7 +42,7 @@ if __name__ == "__main__":
     record = {
         "weights": file_sha256(FOLDER / "calculator" / FILE_NAME),
         "fingerprints": {name: fingerprint(rows) for name, rows in splits.items()},
-        "metrics": score_splits(model, tokenizer, splits, trained_decoding(model), "en")[0],
+        "metrics": score_splits(model, tokenizer, splits, trained_decoding(model), "en"),
         "versions": library_versions(),
     }
     write_record(Path(__file__).resolve().parents[1] / "results/benchmarks/calculator.json", record)

@@ -15,7 +15,7 @@ from numeracy.evaluation.language_loss import mean_loss
 from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint
 from numeracy.files.records import library_versions, write_record
 from numeracy.modeling.sentences import sentences
-from numeracy.training.recipe import load_recipe
+from numeracy.training.recipe_files import load_recipe
 
 SENTENCES = 500
 

@@ -1,8 +1,9 @@
 """What every dataset builder returns, and what the generators share."""
 
 import random
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, islice, repeat
 from typing import Any
 
 DEFAULT_CONFIG = "default"
@@ -23,10 +24,8 @@ def validation_size(training_rows: int) -> int:
     return min(max(training_rows // 10, 1), 10_000)
 
 
-def generate_rows(split: str, count: int, seed: int, make: Callable[[random.Random], Rows]) -> Rows:
+def generate_rows(split: str, count: int, seed: int, make: Callable[[random.Random], Rows]) -> Iterator[dict[str, Any]]:
     """`count` numbered rows, from a function that makes one or more at a time."""
     rng = random.Random(f"{seed} {split}")
-    rows: Rows = []
-    while len(rows) < count:
-        rows += make(rng)
-    return [{"id": f"{split}-{index}", **row} for index, row in enumerate(rows[:count])]
+    rows = islice(chain.from_iterable(map(make, repeat(rng))), count)
+    return ({"id": f"{split}-{index}", **row} for index, row in enumerate(rows))

@@ -14,9 +14,10 @@ from typing import Any
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset, Rows
 from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
 from numeracy.files.archives import members
+from numeracy.files.cells import Row
 from numeracy.files.downloads import download
 from numeracy.files.examples import SPAN_SEPARATOR
-from numeracy.files.tables import Row, read_table
+from numeracy.files.tables import read_table
 from numeracy.files.text_files import decode, parse_json
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.number_parser import parse_number
@@ -79,7 +80,7 @@ def to_rows(records: Sequence[Row], name: str) -> list[Row]:
 
 def convert(records: Sequence[Row]) -> Rows:
     rows: Rows = []
-    for where, record in records:
+    for where, record, _ in records:
         try:
             if "answers_spans" in record:
                 rows.append(_from_hub(record))

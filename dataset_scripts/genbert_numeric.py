@@ -1,10 +1,11 @@
 """GenBERT's numeric pretraining data (Geva et al., 2020): six kinds of bare numeric problem."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from functools import partial
+from typing import Any
 
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset, Rows, generate_rows, validation_size
 from numeracy.dataset_scripts.contextual_bias.quantities import plain
@@ -32,7 +33,7 @@ def build(rows: int, seed: int) -> BuiltDataset:
     return BuiltDataset(NAME, {DEFAULT_CONFIG: splits}, {"seed": seed})
 
 
-def _rows(split: str, count: int, pool: Sequence[int], seed: int) -> Rows:
+def _rows(split: str, count: int, pool: Sequence[int], seed: int) -> Iterator[dict[str, Any]]:
     def problem(rng: random.Random) -> Rows:
         kind = rng.choice(list(_KINDS))
         passage, question, answer = _KINDS[kind](rng, pool)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from numeracy.dataset_scripts.inference.mining import OPERATIONS, mine
 from numeracy.dataset_scripts.origins import origin_of
 from numeracy.dataset_scripts.sources import WHOLE_FILE, built_data, open_data
 from numeracy.files.examples import Example
+from numeracy.files.spool import portions
 from numeracy.model_cards.licences import BUILT_IN
 from numeracy.modeling.errors import NumeracyError, suggest
 
@@ -60,14 +60,14 @@ def mine_all(
     examples: Iterable[Example], locale: str, counts: Counter[str], num_proc: int = 1
 ) -> Iterator[dict[str, Any]]:
     """The rows of all examples, in their order. `counts` is updated along the way."""
-    remaining, work = iter(examples), partial(mine, locale=locale)
+    work = partial(mine, locale=locale)
     with ExitStack() as stack:
         apply: Any = map
         if num_proc > 1:
             pool = stack.enter_context(ProcessPoolExecutor(num_proc, multiprocessing.get_context("spawn")))
             apply = partial(pool.map, chunksize=_ROWS_PER_TASK)
         # In portions, because a pool would read all its input at once.
-        while portion := list(islice(remaining, _ROWS_IN_FLIGHT)):
+        for portion in portions(examples, _ROWS_IN_FLIGHT):
             counts["texts"] += len(portion)
             for rows, found in apply(work, portion):
                 counts.update(found)

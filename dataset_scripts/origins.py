@@ -1,19 +1,21 @@
 """Whose data a name or a path holds, and under which licence."""
 
-import os
 import re
 from pathlib import Path
 
 from numeracy.dataset_scripts.repository import MANIFEST
 from numeracy.files.archives import ARCHIVE_ENDINGS
+from numeracy.files.frames import DataChoice, is_loaded, name_of
 from numeracy.files.hub_access import is_hub_id, shareable_name
 from numeracy.files.records import read_record
 from numeracy.model_cards.licences import BUILT_IN, UNKNOWN, Source, dataset_licence, declared_licence, is_noncommercial
 
 
-def origin_of(data: str | os.PathLike[str]) -> Source:
+def origin_of(data: DataChoice) -> Source:
     """For what `open_data` takes. A built dataset is known under any folder name, and by any one of its files."""
-    name = os.fspath(data)
+    name = name_of(data)
+    if is_loaded(data):
+        return Source(name)
     path = Path(name).resolve()
     if not path.exists():
         if name in BUILT_IN or not is_hub_id(name):

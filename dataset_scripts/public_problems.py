@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset, Rows
-from numeracy.files.tables import Row, read_table
+from numeracy.files.cells import Row
+from numeracy.files.tables import read_table
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.expressions import Expression, Literal, evaluate, node, rounded, write
 from numeracy.modeling.linear_tables import Table
@@ -23,7 +24,7 @@ def mawps(path: Path | None, seed: int) -> BuiltDataset:
     """From the five folds of the SVAMP repository. Problems that differ only in names and numbers share a split."""
     splits: dict[str, Rows] = {"train": [], "validation": [], "test": []}
     seen = set()
-    for where, cells in _records("mawps", path, "dev.csv"):
+    for where, cells, _ in _records("mawps", path, "dev.csv"):
         with _expecting("MAWPS", where):
             values = [Fraction(each).limit_denominator(10**6) for each in cells["Numbers"].split()]
             text = _with_numbers(cells["Question"], values)
@@ -89,7 +90,7 @@ def _test_set(
 ) -> Callable[[Path | None, int], BuiltDataset]:
     def build(path: Path | None, seed: int) -> BuiltDataset:
         rows: Rows = []
-        for where, cells in _records(name, path, pattern):
+        for where, cells, _ in _records(name, path, pattern):
             with _expecting(name.upper(), where):
                 rows += convert(cells)
         rows = [{"id": f"{name}-{number}", **row} for number, row in enumerate(rows, start=1)]

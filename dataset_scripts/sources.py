@@ -1,9 +1,8 @@
-"""Opens whatever a user names as data: a built-in name, a Hub id, a folder or a file."""
+"""Opens whatever a user names as data: a built-in name, a Hub id, a folder, a file, or a table in memory."""
 
 import logging
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -14,12 +13,16 @@ from numeracy.dataset_scripts import drop, released_pairs
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset
 from numeracy.dataset_scripts.catalog import NAMES, build_dataset
 from numeracy.dataset_scripts.repository import MANIFEST
-from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
+from numeracy.dataset_scripts.splits import files_by_split, split_in_name, table_files
 from numeracy.files.archives import ARCHIVE_ENDINGS, members
-from numeracy.files.examples import Example, check_decimal_marks, read_rows, to_examples
+from numeracy.files.cells import Row
+from numeracy.files.decimal_marks import DecimalMarks
+from numeracy.files.examples import Example, read_rows, to_examples
+from numeracy.files.frames import DataChoice, is_loaded, loaded_records, name_of
 from numeracy.files.hub_access import explain_loading_errors, is_hub_id
 from numeracy.files.records import read_record
-from numeracy.files.tables import TABLE_SUFFIXES, Row, arrow_records
+from numeracy.files.spool import Spool
+from numeracy.files.tables import TABLE_SUFFIXES
 from numeracy.modeling.errors import NumeracyError, suggest
 
 _logger = logging.getLogger(__name__)
@@ -49,15 +52,19 @@ class Data:
         return tests or (["validation"] if "validation" in self.splits else self.splits)
 
     def examples(self, split: str, locale: str, *, locale_was_chosen: bool, need_answers: bool = True) -> list[Example]:
-        examples = self._convert(list(self._rows(split)), split, locale, need_answers, 1)
-        check_decimal_marks(examples, self._name_of(split), locale, chosen=locale_was_chosen)
-        return examples
+        marks = DecimalMarks(locale, was_chosen=locale_was_chosen)
+        return list(self._convert(list(self._rows(split)), split, locale, marks=marks, need_answers=need_answers))
+
+    def spooled(self, split: str, locale: str, *, locale_was_chosen: bool, need_answers: bool = True) -> Spool[Example]:
+        """The same examples, all checked, but kept on disk."""
+        marks = DecimalMarks(locale, was_chosen=locale_was_chosen)
+        return Spool(self._convert(Spool(self._rows(split)), split, locale, marks=marks, need_answers=need_answers))
 
     def stream(self, split: str, locale: str) -> Iterator[Example]:
-        """The same examples, without holding more of them than their source does."""
+        """In one pass, with no more of them held than their source holds."""
         rows, first = iter(self._rows(split)), 1
         while (portion := list(islice(rows, _STREAMED_ROWS))) or first == 1:
-            yield from self._convert(portion, split, locale, True, first)
+            yield from self._convert(portion, split, locale, first=first)
             first += len(portion)
 
     def _rows(self, split: str) -> Iterable[Row]:
@@ -65,14 +72,15 @@ class Data:
             raise NumeracyError(f"{self.name} has no split {split!r}. {suggest(split, self._splits)}")
         return self._splits[split]()
 
-    def _name_of(self, split: str) -> str:
-        return self.name if split == WHOLE_FILE else f"{self.name} ({split})"
+    def _convert(self, rows: Collection[Row], split: str, locale: str, **options: Any) -> Iterator[Example]:
+        name = _split_name(self.name, split)
+        if rows and drop.has_drop_schema(next(iter(rows)).cells):
+            rows = drop.to_rows(list(rows), name)
+        return to_examples(rows, name, self._columns, locale, **options)
 
-    def _convert(self, rows: list[Row], split: str, locale: str, need_answers: bool, first: int) -> list[Example]:
-        name = self._name_of(split)
-        if rows and drop.has_drop_schema(rows[0].cells):
-            rows = drop.to_rows(rows, name)
-        return to_examples(rows, name, self._columns, locale, need_answers=need_answers, first=first)
+
+def _split_name(name: str, split: str) -> str:
+    return name if split == WHOLE_FILE else f"{name} ({split})"
 
 
 def built_data(dataset: BuiltDataset, config: str | None, columns: Mapping[str, str]) -> Data:
@@ -80,18 +88,23 @@ def built_data(dataset: BuiltDataset, config: str | None, columns: Mapping[str, 
 
 
 def open_data(
-    data: str | os.PathLike[str],
+    data: DataChoice,
     *,
     config: str | None = None,
     columns: Mapping[str, str] | None = None,
     rows: int | None = None,
 ) -> Data:
     """A path that exists wins over a built-in name, which wins over the Hub. `rows` sizes a generated dataset."""
-    name, columns = os.fspath(data), columns or {}
+    if not (isinstance(data, str | os.PathLike) or is_loaded(data)):
+        raise NumeracyError(f"The data is a {type(data).__name__}. Pass a name, a path, a DataFrame or a Dataset.")
+    name, columns = name_of(data), columns or {}
     path = Path(name)
     if rows is not None and (name not in NAMES or path.exists()):
         raise NumeracyError(f"data_rows sizes a generated dataset, which {name} is not. Use train_rows for a sample.")
-    if name and _holds_released_pairs(path):
+    if is_loaded(data):
+        _check_config(name, config, [DEFAULT_CONFIG])
+        splits = _loaded_splits(name, data)
+    elif name and _holds_released_pairs(path):
         splits = _built_splits(released_pairs.build(path, 0), config)
     elif path.is_file() and path.suffix in (".zip", ".gz") and "drop" in path.name.lower():
         splits = _built_splits(drop.build(path, 0), config)
@@ -102,7 +115,7 @@ def open_data(
         splits = _folder_splits(path, config, columns)
     elif name in NAMES:
         splits = _built_splits(build_dataset(name, rows=rows), config)
-    elif "/" in name and is_hub_id(name) and path.suffix.lower() not in (*TABLE_SUFFIXES, ".zip", ".gz", ".xlsx"):
+    elif "/" in name and is_hub_id(name) and path.suffix.lower() not in (*TABLE_SUFFIXES, ".zip", ".gz"):
         splits = _repository_splits(name, config, columns)
     else:
         raise NumeracyError(
@@ -125,7 +138,8 @@ def _check_config(name: str, config: str | None, available: Iterable[str]) -> st
 
 
 def _numbered(name: str, split: str, records: Callable[[], Iterable[dict[str, Any]]]) -> Callable[[], Iterable[Row]]:
-    return lambda: (Row(f"{name} ({split}), row {number}", cells) for number, cells in enumerate(records(), start=1))
+    name = _split_name(name, split)
+    return lambda: (Row(f"{name}, row {number}", cells) for number, cells in enumerate(records(), start=1))
 
 
 def _from_files(files: Iterable[Path], columns: Mapping[str, str]) -> Callable[[], Iterable[Row]]:
@@ -142,16 +156,11 @@ def _folder_splits(folder: Path, config: str | None, columns: Mapping[str, str])
         configs = read_record(folder / MANIFEST)["rows"]
         config = _check_config(str(folder), config, configs)
         return {split: _from_files([folder / config / f"{split}.parquet"], columns) for split in configs[config]}
-    if (folder / "dataset_dict.json").exists() or (folder / "state.json").exists():
-        return _saved_splits(str(folder))
+    if (saved := load_saved(folder)) is not None:
+        return _loaded_splits(str(folder), saved)
 
-    files = [file for file in sorted(folder.iterdir()) if file.suffix.lower() in TABLE_SUFFIXES]
-    by_split: dict[str, list[Path]] = {}
-    for file in files:
-        if split := split_in_name(file):
-            is_named_test = re.fullmatch("test[-_][a-z]+[0-9]?", file.stem)
-            by_split.setdefault(file.stem.replace("-", "_") if is_named_test else split, []).append(file)
-    if not by_split:
+    files = table_files(folder.iterdir())
+    if not (by_split := files_by_split(files)):
         if (folder / "README.md").exists() or (folder / "data").is_dir():
             return _repository_splits(str(folder), config, columns)
         raise NumeracyError(f"{folder} has no files named train, validation or test. Rename them, or pass one file.")
@@ -161,16 +170,22 @@ def _folder_splits(folder: Path, config: str | None, columns: Mapping[str, str])
     for split, parts in by_split.items():
         if len(parts) > 1:
             _logger.warning("%s: the split %s joins %s.", folder, split, ", ".join(part.name for part in parts))
-    return {split: _from_files(by_split[split], columns) for split in in_usual_order(by_split)}
+    return {split: _from_files(parts, columns) for split, parts in by_split.items()}
 
 
-def _saved_splits(name: str) -> _Splits:
+def load_saved(folder: Path) -> Any:
+    """What `save_to_disk` wrote there, or None."""
+    if not any((folder / name).exists() for name in ("dataset_dict.json", "state.json")):
+        return None
     import datasets  # Takes a second, and most data never needs it.
 
-    with explain_loading_errors("dataset", name):
-        loaded = datasets.load_from_disk(name)
+    with explain_loading_errors("dataset", str(folder)):
+        return datasets.load_from_disk(str(folder))
+
+
+def _loaded_splits(name: str, loaded: Any) -> _Splits:
     splits = loaded if isinstance(loaded, dict) else {WHOLE_FILE: loaded}
-    return {split: _numbered(name, split, partial(arrow_records, rows.data.table)) for split, rows in splits.items()}
+    return {str(split): _numbered(name, split, partial(loaded_records, table)) for split, table in splits.items()}
 
 
 def _repository_splits(name: str, config: str | None, columns: Mapping[str, str]) -> _Splits:

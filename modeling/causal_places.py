@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from transformers import initialization
+from torch import Tensor
 
-from .digit_places import NOT_A_DIGIT, previous, role_counts
+from .digit_places import NOT_A_DIGIT, PlaceTable, previous, role_counts
 from .remote_code import NumeracyModel
 
 _SEEN = "numeracy_input_ids"
@@ -48,22 +47,10 @@ def _rows(config: Any, input_ids: Tensor) -> Tensor:
     return causal_place_ids(input_ids, config.place_tokens, config.integer_places, config.decimal_places)
 
 
-class DigitPlaceDecoder:
-    """Mixin for a decoder stack. It has to be the stack that adds the vectors, because TRL calls it directly."""
+class DigitPlaceDecoder(PlaceTable):
+    """Adds the vectors to the token embeddings. It has to be the stack, because TRL calls that directly."""
 
-    config: Any
-    get_input_embeddings: Any
-
-    def __init__(self, config: Any) -> None:
-        super().__init__(config)  # type: ignore[call-arg]
-        self.digit_places = nn.Embedding(1 + config.decimal_places + 2 * config.integer_places, config.hidden_size)
-
-    def _init_weights(self, module: nn.Module) -> None:
-        # Zero, so that a fresh retrofit computes exactly what the stock model does.
-        if module is getattr(self, "digit_places", None):
-            initialization.zeros_(self.digit_places.weight)
-        else:
-            super()._init_weights(module)  # type: ignore[misc]
+    rows_for_each_integer_place = 2  # An index and a count.
 
     def forward(
         self,
@@ -79,7 +66,7 @@ class DigitPlaceDecoder:
             if place_ids is None:
                 seen = _with_history(input_ids, kwargs.get("cache", kwargs.get("past_key_values")))
                 place_ids = _rows(self.config, seen)[..., -input_ids.shape[-1] :]
-            vectors = self.config.place_scale * self.digit_places(place_ids)
+            vectors = self.place_vectors(place_ids)
             input_ids, inputs_embeds = None, self.get_input_embeddings()(input_ids) + vectors
         output = super().forward(input_ids=input_ids, inputs_embeds=inputs_embeds, **kwargs)  # type: ignore[misc]
         # A hand-written decoding loop passes only the newest token, so the cache has to remember the others.

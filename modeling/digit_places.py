@@ -99,18 +99,16 @@ def _next(flags: Tensor) -> Tensor:
     return nn.functional.pad(flags, (0, 1))[..., 1:]
 
 
-class DigitPlaceEncoder:
-    """Mixin for an encoder stack: adds the place vectors to its token embeddings.
-
-    It has to be the encoder that does this, because `generate` calls the encoder directly.
-    """
+class PlaceTable:
+    """Mixin for a stack of layers, which gains a vector for each row of places."""
 
     config: Any
     get_input_embeddings: Any
+    rows_for_each_integer_place = 1
 
     def __init__(self, config: Any, **options: Any) -> None:
         super().__init__(config, **options)  # type: ignore[call-arg]
-        rows = 1 + config.decimal_places + config.integer_places
+        rows = 1 + config.decimal_places + self.rows_for_each_integer_place * config.integer_places
         self.digit_places = nn.Embedding(rows, config.hidden_size)
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -123,6 +121,10 @@ class DigitPlaceEncoder:
     def place_vectors(self, rows: Tensor) -> Tensor:
         vectors: Tensor = self.config.place_scale * self.digit_places(rows)
         return vectors
+
+
+class DigitPlaceEncoder(PlaceTable):
+    """Adds the vectors to the token embeddings. It has to be the encoder, because `generate` calls that directly."""
 
     def forward(
         self,

@@ -11,8 +11,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from .errors import NumeracyError
+from .limits import LARGEST_EXPONENT
 from .number_literals import EXACT
-from .token_numbers import LARGEST_EXPONENT
 
 DECIMALS = 2
 _LONGEST_TEXT = 1000

@@ -25,10 +25,11 @@ from .answer_heads import (
 )
 from .configuration_numeracy import NumNetConfig
 from .digit_places import DigitPlaceEncoder
+from .limits import LARGEST_EXPONENT
 from .number_graph import Nodes, NumberGraph
 from .remote_code import NumeracyModel
 from .signed_sums import PERCENT_BASE, SIGNS, matching_signs, signed_sum
-from .token_numbers import LARGEST_EXPONENT, TokenNumbers
+from .token_numbers import TokenNumbers
 
 _PASSAGE_SPAN, _QUESTION_SPAN, _COUNT, _NUMBER = range(4)
 _COUNTS = 10

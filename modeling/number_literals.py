@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cache
 
 from .errors import NumeracyError
+from .limits import LONGEST_EXPONENT, LONGEST_NUMBER
 from .locales import Separators
 
 VULGAR_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
@@ -17,7 +18,6 @@ BEFORE_LEADING_POINT = "([{+-−–=<>~≈≤≥±$€£¥/*:|"
 # Multiplication in this context never rounds, whatever the caller's own decimal context is.
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _DIVISION = Context(prec=28)
-_MAX_EXPONENT_DIGITS = 15  # Decimal itself stops at 18.
 
 _POWER = r"(?:\^(?P<plain>[-−+]?\d+)|\^[{(](?P<bracketed>[-−+]?\d+)[})]|(?P<raised>[⁺⁻]?[⁰¹²³⁴-⁹]+))(?![.,]?\d)"
 _POWER_OF_TEN = re.compile(rf"10{_POWER}")
@@ -48,7 +48,13 @@ def read_literal(text: str, start: int, separators: Separators) -> tuple[Decimal
     if found is None:
         return None
     integer, _, decimals = found[0].partition(separators.decimal)
-    value = Decimal(re.sub(r"\D", "", "0" + integer) + "." + decimals)
+    integer = re.sub(r"\D", "", integer)
+    if (digits := len(integer) + len(decimals)) > LONGEST_NUMBER:
+        raise NumeracyError(
+            f"The number {found[0][:20] + '...'!r} has {digits:,} digits, and the limit is {LONGEST_NUMBER:,}. "
+            "Remove it from the text."
+        )
+    value = Decimal(f"0{integer}.{decimals}")
     power = _E_NOTATION.match(text, found.end()) or _TIMES_POWER_OF_TEN.match(text, found.end())
     return (_scaled(value, power), power.end()) if power else (value, found.end())
 
@@ -78,9 +84,9 @@ def _read_fraction(text: str, start: int) -> tuple[Decimal, int] | None:
 
 def _scaled(value: Decimal, power: re.Match[str]) -> Decimal:
     exponent = next(group for group in power.groups() if group).translate(_EXPONENT_TO_ASCII)
-    if len(exponent.lstrip("+-")) > _MAX_EXPONENT_DIGITS:
+    if len(exponent.lstrip("+-")) > LONGEST_EXPONENT:
         raise NumeracyError(
-            f"The exponent at character {power.start()} has more than {_MAX_EXPONENT_DIGITS} digits, "
-            "which no decimal can hold. Remove it from the text."
+            f"The exponent {exponent[:20]!r} has more than {LONGEST_EXPONENT} digits, which is the limit. "
+            "Remove the number from the text."
         )
     return value.scaleb(int(exponent), EXACT)

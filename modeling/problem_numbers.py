@@ -8,14 +8,13 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from .errors import NumeracyError
+from .limits import LARGEST_EXPONENT, MOST_DIGITS
 from .linear_tables import Table, find_table
 from .number_literals import to_decimal
 from .number_parser import Number, find_numbers
 from .sentences import sentence_spans
 from .table_headers import YEAR, has_label_column, header_rows
-from .token_numbers import LARGEST_EXPONENT
 
-_MOST_DIGITS = 60
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 _BEFORE_YEAR = re.compile(
     r"(?i)\b(?:(?P<surely>in|fy|since|until|during|year|fiscal|q[1-4]"
@@ -126,10 +125,10 @@ def _numbers(text: str, locale: str) -> Iterator[Number]:
     rest = re.sub(r"\bFY(?=\d{4}\b)", "  ", _SPOKEN_FRACTION.sub(lambda found: " " * len(found[0]), text))
     numbers = sorted([*fractions, *find_numbers(rest, locale=locale)], key=lambda number: number.start)
     for number, following in zip(numbers, [*numbers[1:], None], strict=False):
-        if abs(number.value.adjusted()) > LARGEST_EXPONENT or len(number.value.as_tuple().digits) > _MOST_DIGITS:
+        if abs(number.value.adjusted()) > LARGEST_EXPONENT or len(number.value.as_tuple().digits) > MOST_DIGITS:
             raise NumeracyError(
                 f"The number {number.text[:20]!r} is too long to calculate with. "
-                f"The limits are {_MOST_DIGITS} digits, and 1e{LARGEST_EXPONENT} either way."
+                f"The limits are {MOST_DIGITS} digits, and 1e{LARGEST_EXPONENT} either way."
             )
         if dozen := _DOZEN.search(number.text):
             counts = find_numbers(number.text[: dozen.start()], locale=locale)
@@ -166,15 +165,18 @@ def _as_year(number: Number, text: str) -> Literal["no", "maybe", "surely"]:
 
 def _cell(text: str, row: int, column: int, locale: str) -> list[Operand]:
     try:
-        numbers = list(_numbers(text, locale))
+        numbers = [as_accountants_negative(each, text) for each in _numbers(text, locale)]
     except NumeracyError:  # A code such as `12e45` is no reason to refuse the other cells.
         return []
-    found = [Operand(each.value, each.text, each.unit, "table", each.start, each.end, row, column) for each in numbers]
-    # An accountant's negative.
-    if len(found) == 1 and (bracketed := _IN_BRACKETS.fullmatch(text)) and bracketed[2] == found[0].text:
-        unit = found[0].unit or bracketed[1] or bracketed[3] or None
-        return [Operand(found[0].value.copy_abs().copy_negate(), text, unit, "table", 0, len(text), row, column)]
-    return found
+    return [Operand(each.value, each.text, each.unit, "table", each.start, each.end, row, column) for each in numbers]
+
+
+def as_accountants_negative(number: Number, cell: str) -> Number:
+    """The whole cell if it is this number in brackets, as in `$(1,200)`, and otherwise the number as it is."""
+    if not (bracketed := _IN_BRACKETS.fullmatch(cell)) or bracketed[2] != number.text:
+        return number
+    unit = number.unit or bracketed[1] or bracketed[3] or None
+    return replace(number, start=0, end=len(cell), text=cell, value=number.value.copy_abs().copy_negate(), unit=unit)
 
 
 def _rows(rows: Sequence[Sequence[str]], locale: str) -> list[Line]:

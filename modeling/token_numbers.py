@@ -6,12 +6,11 @@ from decimal import ROUND_HALF_UP, Decimal
 from itertools import accumulate
 from typing import NamedTuple
 
+from .limits import LARGEST_EXPONENT
 from .locales import separators_for
 from .number_literals import EXACT
 from .number_parser import find_numbers, parse_number
 
-# Numbers beyond this power of ten are not read: no float holds their errors, and exact sums grow without bound.
-LARGEST_EXPONENT = 30
 _OTHER_TOKEN = " w"  # Stands for any word, so that digits or a dash after it belong to a name.
 
 

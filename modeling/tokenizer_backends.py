@@ -23,6 +23,11 @@ _Spec = dict[str, Any]
 # Added where a vocabulary lacks them. T5 lacks at most 28, the number of its spare embedding rows.
 _SYMBOLS = digits + ".,+-−–%/*=<>^±×÷≤≥≈≠⁄√~{}\\‐‒" + CURRENCY_SYMBOLS
 
+# GPT-2's pattern for words, except that an ASCII digit, and a space before one, each stand alone.
+_WORDS_AND_DIGITS = (
+    r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+|[0-9]| (?=[0-9])| ?[\p{N}&&[^0-9]]+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+)
+
 # WordPiece's multi-digit pieces get this suffix. Text is split at white space, so it can never produce
 # them, yet they keep their ids and still decode.
 _UNREACHABLE = "\u3000"
@@ -71,9 +76,18 @@ def _sequence(key: str, *steps: _Spec | None) -> _Spec:
 
 
 def _isolate_digits(spec: _Spec) -> None:
-    # After the stock step, or each digit would get a space marker. ASCII only, because some of
-    # byte-level BPE's stand-ins for bytes count as Unicode digits.
-    spec["pre_tokenizer"] = _sequence("pretokenizers", spec["pre_tokenizer"], _split("[0-9]"))
+    """Each pass that cuts the text anew costs a tenth of the time, so the usual two kinds get no more than they had."""
+    steps = _sequence("pretokenizers", spec["pre_tokenizer"])["pretokenizers"]
+    match steps:
+        case [{"type": "ByteLevel", "use_regex": True, "add_prefix_space": False} as to_bytes]:
+            steps = [_split(_WORDS_AND_DIGITS), to_bytes | {"use_regex": False}]
+        case [{"type": "WhitespaceSplit"} as words, {"type": "Metaspace"} as marks]:
+            steps = [words, marks | {"split": False}, _split("[0-9]")]
+        case _:
+            # After the stock step, or each digit would get a space marker. ASCII only, because some of
+            # byte-level BPE's stand-ins for bytes count as Unicode digits.
+            steps.append(_split("[0-9]"))
+    spec["pre_tokenizer"] = _sequence("pretokenizers", *steps)
 
 
 def _separate_raised_digits(spec: _Spec) -> None:

@@ -6,7 +6,7 @@ import gradio as gr
 
 from numeracy.modeling.linear_tables import Table
 from numeracy.space import controls
-from numeracy.space.inputs import checked_source, checked_text
+from numeracy.space.inputs import DETECT, checked_source, checked_text, locale_in_force
 from numeracy.space.markup import Mark, marked_cells, pieces, render
 from numeracy.space.models import CALCULATOR, Models, Pair
 from numeracy.tasks.ask import ask
@@ -33,8 +33,8 @@ EXAMPLES = {
 
 
 def answered(pair: Pair, passage: str | None, file: str | None, question: str | None, locale: str) -> str:
-    source, question = checked_source(passage, file, locale), checked_text(question, "question")
-    answer = ask(question, source, model=pair, locale=locale)
+    source, question = checked_source(passage, file, locale, question or ""), checked_text(question, "question")
+    answer = ask(question, source, model=pair, locale=locale_in_force(locale))
     marks: dict[str, list[Mark]] = defaultdict(list)
     in_cells: dict[tuple[int, int], list[Mark]] = defaultdict(list)
     for operand in answer.operands:
@@ -74,7 +74,7 @@ def add(models: Models) -> None:
         model = gr.Radio(labels, value=labels[0], label="Model", visible=len(labels) > 1)
     inputs = [passage, file, question, locale, model]
     with examples:
-        filled = {label: (text, None, asked, "en", CALCULATOR) for label, (text, asked) in EXAMPLES.items()}
+        filled = {label: (text, None, asked, DETECT, CALCULATOR) for label, (text, asked) in EXAMPLES.items()}
         controls.add_examples(filled, show, inputs, result)
     file.upload(lambda: "", None, passage, api_visibility="private")
     controls.connect([button.click, question.submit], show, inputs, result, "ask")

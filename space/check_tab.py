@@ -10,7 +10,7 @@ from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.linear_tables import Table, split_masked
 from numeracy.modeling.number_parser import find_numbers
 from numeracy.space import controls
-from numeracy.space.inputs import checked_source, checked_text
+from numeracy.space.inputs import DETECT, checked_source, checked_text, locale_in_force
 from numeracy.space.markup import Mark, marked_cells, pieces, render
 from numeracy.tasks.check import check
 
@@ -28,9 +28,9 @@ _MOST_NUMBERS = 40  # Each is searched for among all pairs of cells.
 
 
 def checked(table: str | None, file: str | None, summary: str | None, locale: str) -> str:
-    if not (source := checked_source(table, file, locale)):
+    if not (source := checked_source(table, file, locale, summary or "")):
         raise NumeracyError("There is no table to check against. Paste or upload one, or choose an example.")
-    summary = checked_text(summary, "summary")
+    summary, locale = checked_text(summary, "summary"), locale_in_force(locale)
     if (count := len(find_numbers(summary, locale=locale))) > _MOST_NUMBERS:
         raise NumeracyError(f"The summary has {count} numbers, and the demo checks {_MOST_NUMBERS}. Shorten it.")
     numbers = check(summary, source, locale=locale)
@@ -64,7 +64,7 @@ def add() -> None:
         file, locale = controls.table_upload(), controls.locale_choice()
     inputs = [table, file, summary, locale]
     with examples:
-        filled = {label: (source, None, text, "en") for label, (source, text) in EXAMPLES.items()}
+        filled = {label: (source, None, text, DETECT) for label, (source, text) in EXAMPLES.items()}
         controls.add_examples(filled, checked, inputs, result)
     file.upload(lambda: "", None, table, api_visibility="private")
     controls.connect([button.click], checked, inputs, result, "check")

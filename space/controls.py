@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from numeracy.modeling.errors import NumeracyError
-from numeracy.space.inputs import LOCALES
+from numeracy.space.inputs import DETECT, LOCALES
 from numeracy.space.markup import render
 
 _logger = logging.getLogger(__name__)
@@ -61,8 +61,8 @@ def add_examples(
 
 
 def table_upload() -> gr.File:
-    return gr.File(label="Or upload a table, as CSV, TSV or JSON", height=130, elem_classes="upload")
+    return gr.File(label="Or upload a table, as CSV, xlsx, JSON or Parquet", height=130, elem_classes="upload")
 
 
 def locale_choice() -> gr.Radio:
-    return gr.Radio(list(LOCALES), value="en", label="Numbers are written as")
+    return gr.Radio(list(LOCALES), value=DETECT, label="Numbers are written as")

@@ -1,19 +1,31 @@
 """What the demo accepts. Its limits are tighter than the library's, since visitors share one machine."""
 
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
+import pyarrow
+import pyarrow.parquet
+
+from numeracy.files.cells import Grid, cell_text
 from numeracy.files.contexts import read_source
-from numeracy.files.examples import cell_text
-from numeracy.files.tables import read_table
+from numeracy.files.decimal_marks import UnclearNumbersError
+from numeracy.files.tables import TABLE_SUFFIXES
 from numeracy.modeling.errors import NumeracyError
-from numeracy.modeling.linear_tables import Table
-from numeracy.modeling.locales import separators_for
+from numeracy.modeling.linear_tables import Table, find_table
 
 LARGEST_FILE = 1_000_000
 LONGEST_TEXT, LONGEST_SOURCE, MOST_CELLS = 2000, 20_000, 1000
-# Not Parquet, of which a small file can unpack to any size.
-FILE_TYPES = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl")
-LOCALES = (("1,234.5", "en"), ("1.234,5", "de"), ("1 234,5", "fr"), ("1’234.5", "de-ch"))
+FILE_TYPES = (*TABLE_SUFFIXES, ".md")
+DETECT = "detect"
+LOCALES = (("Detect", DETECT), ("1,234.5", "en"), ("1.234,5", "de"), ("1 234,5", "fr"), ("1’234.5", "de-ch"))
+# Unpacked. Parquet may repeat its largest value in every cell.
+_LARGEST_WORKBOOK, _LARGEST_PARQUET = 10_000_000, 200_000
+
+
+def locale_in_force(choice: str) -> str:
+    """Unless a visitor chooses, a table's decimal commas become points."""
+    return "en" if choice == DETECT else choice
 
 
 def checked_text(text: str | None, name: str, limit: int = LONGEST_TEXT) -> str:
@@ -24,13 +36,24 @@ def checked_text(text: str | None, name: str, limit: int = LONGEST_TEXT) -> str:
     return text
 
 
-def checked_source(text: str | None, file: str | None, locale: str) -> str | Table:
+def checked_source(text: str | None, file: str | None, choice: str, beside: str = "") -> str | Table:
     """A passage or a table, either typed or uploaded."""
-    typed, mark = (text or "").strip(), separators_for(locale).decimal
+    typed = (text or "").strip()
     if file and typed:
         raise NumeracyError("There is both a text and an uploaded file. Clear one of them.")
-    source = _read_upload(Path(file), mark) if file else typed and checked_text(typed, "text", LONGEST_SOURCE)
-    source = read_source(source, mark)
+    given: Path | Grid | str = (
+        _checked_upload(Path(file)) if file else typed and checked_text(typed, "text", LONGEST_SOURCE)
+    )
+    if pasted := find_table(typed):
+        given = Grid(pasted.rows, pasted.caption)
+    try:
+        source = read_source(given, locale_in_force(choice), locale_was_chosen=choice != DETECT, beside=beside)
+    except NumeracyError as error:
+        message = str(error)
+        if isinstance(error, UnclearNumbersError):
+            message = f"{error.cause} Choose how numbers are written."
+        # A visitor has no use for the server's folders.
+        raise NumeracyError(message.replace(file, Path(file).name) if file else message) from error
     if isinstance(source, Table):
         _check_cells(len(source.rows) * source.width)
     if file:
@@ -43,17 +66,26 @@ def _check_cells(cells: int) -> None:
         raise NumeracyError(f"The table has {cells:,} cells, and the demo takes {MOST_CELLS:,}. Leave out some rows.")
 
 
-def _read_upload(path: Path, decimal_mark: str) -> str | Table:
+def _checked_upload(path: Path) -> Path:
     if path.suffix.lower() not in FILE_TYPES:
         raise NumeracyError(f"The demo cannot read {path.name}. Save it as one of: {', '.join(FILE_TYPES)}.")
     if not path.is_file():
         raise NumeracyError("Uploads are deleted after an hour. Upload the file again.")
     if path.stat().st_size > LARGEST_FILE:
         raise NumeracyError(f"{path.name} is over {LARGEST_FILE // 10**6} MB, which is all that the demo takes.")
-    try:
-        if path.suffix.lower().startswith(".json"):  # Rows with keys of their own would make a vast, empty table.
-            rows = [row.cells for row in read_table(path)]
-            _check_cells(len(rows) * len({name for row in rows for name in row}))
-        return read_source(path, decimal_mark)
-    except NumeracyError as error:  # A visitor has no use for the server's folders.
-        raise NumeracyError(str(error).replace(str(path), path.name)) from error
+    if _unpacks_too_large(path):
+        raise NumeracyError(f"{path.name} unpacks to more than the demo takes. Leave out some of it.")
+    return path
+
+
+def _unpacks_too_large(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile, pyarrow.ArrowException, OSError):  # The reader says what is wrong with it.
+        if path.suffix.lower() == ".xlsx":
+            with zipfile.ZipFile(path) as archive:
+                return sum(info.file_size for info in archive.infolist()) > _LARGEST_WORKBOOK
+        if path.suffix.lower() == ".parquet":
+            about = pyarrow.parquet.read_metadata(path)
+            groups = [about.row_group(index) for index in range(about.num_row_groups)]
+            cells = sum(group.column(index).num_values for group in groups for index in range(group.num_columns))
+            return bool(cells > MOST_CELLS or sum(group.total_byte_size for group in groups) > _LARGEST_PARQUET)
+    return False

@@ -309,7 +309,7 @@ def test_the_bundled_genberts_differ_in_their_bias(cli):
         (exact, {"data": "questions.csv"}, "no expressions"),
         (exact, {"out": "questions.csv"}, "is a file"),
         (lambda question, context: {"text": "7"}, {}, "returned a dict"),
-        (("tokenizer", "model"), {}, "a model and then its tokenizer"),
+        (("tokenizer", "model"), {}, "needs its tokenizer"),
         (7, {}, "Pass a model's name"),
         ("genbert-character", {"shots": 1}, "no solved examples"),
     ],

@@ -9,7 +9,8 @@ from numeracy import ask, evaluate, train
 from numeracy.files.bundled import FOLDER, bundled_names, locate_model
 from numeracy.files.downloads import file_sha256
 from numeracy.files.records import PUBLISHED, read_record
-from numeracy.training.recipe import describe, first_difference, load_recipe
+from numeracy.training.recipe import describe, first_difference
+from numeracy.training.recipe_files import load_recipe
 
 ROOT = Path(__file__).resolve().parents[1]
 # From Table 2 and Figure 7 of Du et al. (2024).

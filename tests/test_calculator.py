@@ -187,7 +187,7 @@ def test_a_long_context_keeps_what_is_relevant_and_says_so(run, caplog):
     [
         (" ", "", {}, "question is empty"),
         ("cups " * 600, "", {}, "does not fit"),
-        ("fee", "It is 1e999999999.", {}, "too long to calculate"),
+        ("fee", "It is 1e99.", {}, "too long to calculate"),
         ("fee", 7, {}, "Pass a text"),
         ("fee", "", {"decimals": -1}, "decimals is -1"),
         ("fee", "", {"threshold": 50}, "between 0 and 1"),

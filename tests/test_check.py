@@ -164,3 +164,9 @@ def test_the_command(cli, tmp_path):
     assert (code, [row["supported"] for row in json.loads(out)]) == (1, [True, False])
     assert "no file sumary.txt" in cli("check", "sumary.txt", "--source", "t.csv", "--strict")[2]
     assert "Cannot read" in cli("check", "It is 5.", "--source", "missing.csv")[2]
+
+
+@pytest.mark.parametrize("cell", ["(1,200)", "( 1,200 )", "$(1,200)", "(-1,200)"])
+def test_a_number_in_brackets_is_negative(cell):
+    [found] = check("West has -1,200.", [["Region", "Profit"], ["West", cell]])
+    assert [each.value for each in found.cells] == [-1200]

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from numeracy.training.recipe import Recipe, builtin_recipes
+from numeracy.training.recipe import Recipe
+from numeracy.training.recipe_files import builtin_recipes
 from numeracy.training.study import finished_records, load_study, runs_of
 from numeracy.training.study_report import by_arm, tables
 
@@ -32,5 +33,9 @@ def test_every_recipe_and_setting_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (name or page.name)
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.+)", target.read_text().lower())
+            assert anchor in {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings}, name

@@ -11,7 +11,7 @@ from transformers import AutoModelForSeq2SeqLM, DataCollatorForSeq2Seq, Seq2SeqT
 
 from numeracy import NumeracyError, retrofit
 from numeracy.modeling.number_formats import NUMBER_FORMATS
-from numeracy.training.fit import with_lora
+from numeracy.training.lora import with_lora
 
 TEXTS = ["7", "12,345.678 tonnes"]
 

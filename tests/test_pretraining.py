@@ -12,7 +12,7 @@ from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 from numeracy.training import train as train_module
 from numeracy.training.masking import with_inferable_numbers
 from numeracy.training.number_views import NumberViews
-from numeracy.training.recipe import first_stage, load_recipe
+from numeracy.training.recipe_files import first_stage, load_recipe
 from numeracy.training.run_data import load_run_data
 from numeracy.training.study import finished_records, load_study, run_study, runs_of
 from numeracy.training.study_report import by_arm, tables

@@ -23,7 +23,7 @@ from numeracy.hub.pushing import push
 from numeracy.hub.staged_dataset import stage_dataset
 from numeracy.hub.staged_model import stage_model
 from numeracy.hub.verifying import verify
-from numeracy.training.fit import with_lora
+from numeracy.training.lora import with_lora
 
 QUICK = {"max_steps": 1, "max_target_tokens": 4, "score_before": False}
 SECRET = "hf_" + "x" * 34

@@ -4,7 +4,8 @@ import pytest
 from support import QUESTIONS, write_csv
 
 from numeracy import NumeracyError
-from numeracy.training.recipe import describe, load_recipe
+from numeracy.training.recipe import describe
+from numeracy.training.recipe_files import load_recipe
 from numeracy.training.study import finished_records, load_study, run_study, runs_of
 from numeracy.training.study_report import by_arm, tables, write_report
 

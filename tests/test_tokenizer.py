@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import sentences, written_numbers
 from support import tiny_tokenizer
-from tokenizers import Tokenizer, models
+from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from transformers import AutoTokenizer, TokenizersBackend
 
 from numeracy import NumeracyError, find_numbers
@@ -42,6 +42,23 @@ def digit_tokens(tokenizer, text):
 def test_each_digit_is_a_token(stock, tokenizer):
     assert digit_tokens(tokenizer, "mass 48213.75 kg") == list("4821375")
     assert digit_tokens(stock, "mass 48213.75 kg") != list("4821375"), "the stock tokenizer was changed"
+
+
+@pytest.mark.parametrize("kind", ["t5", "bart"])
+def test_the_quick_split_equals_the_stock_one_followed_by_a_cut_at_each_digit(kind):
+    stock = tiny_tokenizer(kind)
+    quick = NumeracyTokenizer.from_stock(stock).backend_tokenizer.pre_tokenizer
+    plain = pre_tokenizers.Sequence(
+        [stock.backend_tokenizer.pre_tokenizer, pre_tokenizers.Split(Regex("[0-9]"), "isolated")]
+    )
+
+    @given(st.text("07  \n\tas'.,-é", max_size=20))
+    def compare(text):
+        assert [piece for piece, _ in quick.pre_tokenize_str(text)] == [
+            piece for piece, _ in plain.pre_tokenize_str(text)
+        ]
+
+    compare()
 
 
 def test_tokenizer_json_alone_splits_digits(tokenizer):

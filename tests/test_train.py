@@ -11,7 +11,7 @@ from support import QUESTIONS, run_without_numeracy, write_csv
 from numeracy import NumeracyError, evaluate, retrofit, train
 from numeracy.files.examples import Example
 from numeracy.training.features import to_features
-from numeracy.training.recipe import load_recipe
+from numeracy.training.recipe_files import load_recipe
 from numeracy.training.run_folder import RunFolder
 from numeracy.training.sampling import CurriculumSampler, SimilarLengthSampler
 

@@ -103,14 +103,12 @@ def test_mapped_columns_and_pairs(tmp_path):
     assert (mapped.question, mapped.context, mapped.answer) == ("q", "c", "1")
 
 
-def test_decimal_commas_need_a_locale(tmp_path, caplog):
+def test_a_chosen_locale_decides_what_a_decimal_comma_means(tmp_path, caplog):
     path = saved(tmp_path, "a.csv", "question;context;answer\nq;c;12,5\n")
-    with pytest.raises(NumeracyError, match=r"'12,5'.*--locale de"):
-        read(path)
     assert read(path, locale="de")[0].answer == "12,5"
     assert not caplog.text
     read(path, locale="en")
-    assert "scored as text" in caplog.text
+    assert "taken as text" in caplog.text
     typed = saved(tmp_path, "a.jsonl", '{"question": "q", "context": "c", "answer": 1.250}')
     assert read(typed, locale="de")[0].answer == "1,250"
 

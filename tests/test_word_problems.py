@@ -13,7 +13,7 @@ from numeracy.dataset_scripts.word_problems.templates import all_stories, read_s
 from numeracy.modeling.expressions import evaluate, parse, rounded
 from numeracy.modeling.problem_numbers import read_problem
 from numeracy.training.calculator.canonical import programs_for
-from numeracy.training.recipe import load_recipe
+from numeracy.training.recipe_files import load_recipe
 from numeracy.training.run_data import load_run_data
 
 STORY = """story pens
@@ -95,3 +95,10 @@ def test_a_mixture_repeats_a_small_dataset(questions_csv):
     recipe = load_recipe("calculator", "cpu", {"data": "word-problems", "data_rows": 10, f"mix.{questions_csv}": "50"})
     mixed = [row.id for row in load_run_data(recipe, "en").train if row.type == "questions.csv"]
     assert (len(mixed), len(set(mixed))) == (50, 24)
+
+
+def test_a_file_that_is_mixed_into_both_sides_is_divided_between_them(questions_csv):
+    mixes = {f"{setting}.{questions_csv}": "50" for setting in ("mix", "validation_mix")}
+    data = load_run_data(load_recipe("calculator", "cpu", {"data": "word-problems", "data_rows": 10} | mixes), "en")
+    trained, held = ({row.id for row in rows if row.type == "questions.csv"} for rows in (data.train, data.validation))
+    assert (len(trained), len(held), trained & held) == (22, 2, set())

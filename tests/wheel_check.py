@@ -1,5 +1,6 @@
-"""Builds the wheel, installs it outside the checkout, and trains and reloads a tiny model with it."""
+"""Installs numeracy outside the checkout, trains and reloads a tiny model with it, and runs the docs' snippets."""
 
+import argparse
 import shutil
 import subprocess
 import sys
@@ -20,15 +21,18 @@ print(type(model).__name__, bool(model.encoder.digit_places.weight.any()))
 """
 
 
-def check(scratch):
+def check(scratch, origin, all_snippets):
     def run(*command):
         return subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    # Through the source distribution, which has no symlinks.
-    run(sys.executable, "-m", "build", "--quiet", "--outdir", "dist", CHECKOUT)
+    if origin == "wheel":  # Through the source distribution, which has no symlinks.
+        run(sys.executable, "-m", "build", "--quiet", "--outdir", "dist", CHECKOUT)
+    elif origin == "clone":
+        run("git", "clone", "--quiet", CHECKOUT, "clone")
+    source = {"wheel": [*scratch.glob("dist/*.whl")], "clone": ["./clone"], "git": [f"git+{CHECKOUT.as_uri()}"]}[origin]
     venv.create(scratch / "env")
     python, command = scratch / "env/bin/python", scratch / "env/bin/numeracy"
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", *scratch.glob("dist/*.whl"))
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", *source)
     # The dependencies are borrowed. A folder named in a .pth file does not bring its editable installs along.
     packages = Path(run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip())
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
@@ -40,16 +44,19 @@ def check(scratch):
     settings = ["--set=model=stock", "--set=data=questions.csv", "--set=max_steps=3", "--set=max_target_tokens=4"]
     run(command, "train", "finetune", "--out", "trained", *settings)
     run(command, "evaluate", "genbert-digit-aware", "contextual-bias-qa", "--limit", "5")
-    assert '"answer": "92"' in run(command, "ask", "A lamp costs 80 and rises 15%. New price?", "--json")
-    run(command, "audit", "genbert-character", "--limit", "8")
     for name in ("results/benchmarks/calculator.json", "space/templates/answer.html", "space/requirements.txt"):
         assert (packages / "numeracy" / name).is_file(), name
     run(command, "data", "word-problems", "--rows", "50", "--out", "problems")
     shutil.rmtree(scratch / "stock")
     assert run_without_numeracy(RELOAD, scratch).split() == ["NumeracyT5", "True"]
-    print("The wheel installs, trains and reloads.")
+    pages = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+    subprocess.run([python, CHECKOUT / "tests/snippets.py", *["--all"] * all_snippets, *pages], cwd=scratch, check=True)
+    print("It installs, trains and reloads, and the snippets run.")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--from", dest="origin", choices=["wheel", "clone", "git"], default="wheel")
+    parser.add_argument("--all-snippets", action="store_true")
     with tempfile.TemporaryDirectory() as folder:
-        check(Path(folder).resolve())
+        check(Path(folder).resolve(), **vars(parser.parse_args()))

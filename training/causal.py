@@ -5,9 +5,9 @@ from functools import partial, update_wrapper
 from importlib.util import find_spec
 from typing import Any
 
-from numeracy.evaluation.evaluate import report_cuts
 from numeracy.evaluation.language_loss import IGNORED
 from numeracy.evaluation.prompting import fitted_prompt, is_causal
+from numeracy.evaluation.scoring import report_cuts
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.modeling.errors import NumeracyError

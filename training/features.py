@@ -12,17 +12,17 @@ from transformers import DataCollatorForSeq2Seq
 
 from numeracy.evaluation.calculating import is_calculator
 from numeracy.evaluation.encoding import Aligned, align_inputs, encode_targets
-from numeracy.evaluation.evaluate import report_cuts
 from numeracy.evaluation.prompting import is_causal
+from numeracy.evaluation.scoring import report_cuts
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.files.text_files import read_text
 from numeracy.modeling.answer_heads import NO_SPAN
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.limits import LARGEST_EXPONENT
 from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_parser import parse_number
-from numeracy.modeling.token_numbers import LARGEST_EXPONENT
 from numeracy.training.calculator.features import calculator_features
 from numeracy.training.causal import causal_features
 from numeracy.training.occurrences import occurrences

@@ -1,6 +1,7 @@
 """A baseline that never sees the context: a bag of the question's words. A model that scores less reads nothing."""
 
-from numeracy.evaluation.metrics import score_row, summarize
+from numeracy.evaluation.metrics import score_row
+from numeracy.evaluation.tally import summarize
 from numeracy.files.records import FORMAT_VERSION, Record, library_versions
 from numeracy.training.recipe import Recipe, describe
 from numeracy.training.run_data import load_run_data

@@ -9,8 +9,9 @@ from typing import Any
 from numeracy.dataset_scripts.contextual_bias import builder as contextual_bias
 from numeracy.dataset_scripts.sources import WHOLE_FILE, open_data
 from numeracy.dataset_scripts.splits import fingerprint, hold_out, subsample
+from numeracy.files.cells import Row
 from numeracy.files.examples import Example, to_examples
-from numeracy.files.tables import Row
+from numeracy.files.frames import name_of
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.masking import with_inferable_numbers, with_random_masks
 from numeracy.training.recipe import Recipe
@@ -65,7 +66,7 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         train, validation = hold_out(prepared(train, train_split), recipe.validation_fraction, recipe.seed)
     validation = subsample(validation, recipe.validation_rows, _SCORING_SEED)
     for name, count in recipe.validation_mix.items():
-        validation += subsample(_other_rows(name, "validation", locale), count, _SCORING_SEED)
+        validation += subsample(_other_rows(recipe, name, "validation", locale), count, _SCORING_SEED)
 
     test_names = recipe.test_splits
     if test_names is None:
@@ -85,7 +86,7 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         train = _drawn_again(recipe, len(train), locale)
     train = subsample(prepared(train, train_split), recipe.train_rows, recipe.seed)
     for name, count in recipe.mix.items():
-        rows = _other_rows(name, "train", locale)
+        rows = _other_rows(recipe, name, "train", locale)
         train += rows * (count // len(rows)) + subsample(rows, count % len(rows), recipe.seed)
     if recipe.masking == "random":  # Only for training. Every arm is scored on masked numbers.
         train = with_random_masks(train, recipe.seed)
@@ -101,17 +102,19 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
     return RunData(train, validation, validation_name, tests or {validation_name: validation})
 
 
-def _other_rows(name: str, split: str, locale: str) -> list[Example]:
+def _other_rows(recipe: Recipe, name: str, split: str, locale: str) -> list[Example]:
     """The rows of a dataset that is mixed in. Their ids and their type say where they come from."""
     data, label = open_data(name), Path(name).name
     rows = data.examples(WHOLE_FILE if data.splits == [WHOLE_FILE] else split, locale, locale_was_chosen=True)
+    if data.splits == [WHOLE_FILE] and name in recipe.mix and name in recipe.validation_mix:
+        rows = hold_out(rows, recipe.validation_fraction, recipe.seed)[split == "validation"]
     return [replace(row, id=f"{label}/{row.id}", type=label) for row in rows]
 
 
 def _drawn_again(recipe: Recipe, epoch_rows: int, locale: str) -> list[Example]:
     """New training rows: one epoch's worth, or with `fresh_examples` enough for every step of the run."""
     name = contextual_bias.NAME
-    if recipe.data != name or Path(name).exists() or recipe.validation_split != "validation":
+    if name_of(recipe.data) != name or Path(name).exists() or recipe.validation_split != "validation":
         raise NumeracyError(
             f"fresh_examples and rescale generate rows, so they need the built-in {name} and its validation split."
         )

@@ -3,26 +3,30 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from numeracy.files.atomic import write_json
+from numeracy.evaluation.processes import by_first
+from numeracy.files.atomic import locked, replacing_folder, write_json, write_text
+from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.records import RUN_RECORD, Record, read_record, write_record
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.recipe import first_difference
 
 
 class RunFolder:
-    """While a run is unfinished, all that it needs is under `checkpoints/`. The record is written last."""
+    """While a run is unfinished, all that it needs is under `checkpoints/`. The record is written last.
+
+    Of several processes, only the first writes.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.record = path / RUN_RECORD
         self.checkpoints = path / "checkpoints"
         self.base = self.checkpoints / "base"
+        self.trained = self.checkpoints / "trained"
         self.first_stage = self.checkpoints / "pretraining"
         self._progress = self.checkpoints / "run.json"
         self._lock = self.checkpoints / "run.lock"
@@ -47,19 +51,40 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        self.checkpoints.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self._lock).acquire(blocking=False)
-        except Timeout as error:
-            raise NumeracyError(f"Another process is training in {self.path}. Wait, or pass a new --out.") from error
-        with lock:
+        with ExitStack() as stack:
+            refusal = f"Another process is training in {self.path}. Wait, or pass a new --out."
+            by_first(lambda: stack.enter_context(locked(self._lock, refusal)))
             yield
 
     def save_progress(self, progress: Record) -> None:
-        write_record(self._progress, progress)
+        by_first(lambda: write_record(self._progress, progress))
+
+    def save_model(self, model: Model, tokenizer: Tokenizer, folder: Path) -> None:
+        def save() -> None:
+            with replacing_folder(folder) as draft, quiet_transformers():
+                model.save_pretrained(draft)
+                tokenizer.save_pretrained(draft)
+
+        by_first(save)
+
+    def finish(self, content: Record, card: str) -> Record:
+        """Moves the trained model up. Nothing loads without its config, so that goes last, and then the record."""
+
+        def move() -> Record:
+            write_text(self.trained / "README.md", card)
+            for file in sorted(self.trained.iterdir(), key=lambda file: file.name == "config.json"):
+                if file.is_dir():  # Such as a tokenizer's further chat templates, from an earlier try.
+                    shutil.rmtree(self.path / file.name, ignore_errors=True)
+                file.replace(self.path / file.name)
+            return write_record(self.record, content)
+
+        return by_first(move)
 
     def last_checkpoint(self) -> tuple[Path, dict[str, Any]] | None:
         """The newest whole checkpoint and its trainer state. One that a kill cut short is removed."""
+        return by_first(self._last_checkpoint)
+
+    def _last_checkpoint(self) -> tuple[Path, dict[str, Any]] | None:
         newest_first = sorted(self.checkpoints.glob("checkpoint-*"), key=lambda path: -int(path.name.split("-")[1]))
         for checkpoint in newest_first:
             state_file = checkpoint / "trainer_state.json"  # Trainer writes it last.
@@ -76,4 +101,4 @@ class RunFolder:
         return None
 
     def remove_checkpoints(self) -> None:
-        shutil.rmtree(self.checkpoints, ignore_errors=True)
+        by_first(lambda: shutil.rmtree(self.checkpoints, ignore_errors=True))

@@ -4,10 +4,27 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import count as counter
 from itertools import islice
+from typing import Any
 
 from torch.utils.data import Sampler
 
+from numeracy.files.examples import Example
+from numeracy.files.spool import portions
+from numeracy.training.recipe import Recipe
+
 _BATCHES_SORTED_TOGETHER = 20
+# A mixture's few long rows would each pad a whole batch, unless enough of them are sorted together.
+_BATCHES_OF_A_MIXTURE = 150
+
+
+def training_order(lengths: Sequence[int], train: Sequence[Example], recipe: Recipe) -> Sampler[int]:
+    """Sorting whole optimizer steps keeps the order the same however a step is divided."""
+    if not recipe.curriculum:
+        pool = _BATCHES_OF_A_MIXTURE if recipe.mix else _BATCHES_SORTED_TOGETHER
+        return SimilarLengthSampler(lengths, recipe.step_size, recipe.seed, pool)
+    easy = [index for index, example in enumerate(train) if example.type in recipe.curriculum_types]
+    steps = recipe.steps(len(train))
+    return CurriculumSampler(lengths, recipe.step_size, recipe.seed, easy, round(recipe.curriculum * steps), steps)
 
 
 class SimilarLengthSampler(Sampler[int]):
@@ -36,8 +53,8 @@ class SimilarLengthSampler(Sampler[int]):
         leftover = [indices.pop() for _ in range(len(indices) % self._batch_size)]
         batches = [
             batch
-            for pool in _chunks(indices, self._batch_size * self._pool)
-            for batch in _chunks(sorted(pool, key=self._lengths.__getitem__), self._batch_size)
+            for pool in portions(indices, self._batch_size * self._pool)
+            for batch in portions(sorted(pool, key=self._lengths.__getitem__), self._batch_size)
         ]
         rng.shuffle(batches)
         return (index for batch in [*batches, leftover] for index in batch)
@@ -68,5 +85,27 @@ class CurriculumSampler(Sampler[int]):
             yield from (rows[index] for index in islice(sampler, whole))
 
 
-def _chunks(items: list[int], size: int) -> list[list[int]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
+class OwnBatches(Sampler[list[int]]):
+    """One process's batches of each step. Accelerate would fill an epoch's last step with rows that it has seen."""
+
+    def __init__(self, order: Any, batch_size: int, accumulation: int, rank: int, processes: int) -> None:
+        self._order, self._accumulation, self._rank, self._processes = order, accumulation, rank, processes
+        self._step_size = batch_size * accumulation * processes
+
+    def set_epoch(self, epoch: int) -> None:
+        if hasattr(self._order, "set_epoch"):
+            self._order.set_epoch(epoch)
+
+    def __len__(self) -> int:
+        steps, leftover = divmod(len(self._order), self._step_size)
+        return steps * self._accumulation + (len(self._share_of([0] * leftover)) if leftover else 0)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return (batch for step in portions(self._order, self._step_size) for batch in self._share_of(step))
+
+    def _share_of(self, step: list[int]) -> list[list[int]]:
+        if len(step) < self._processes:  # All take every row. The mean of their gradients is then that of one.
+            return [step]
+        batches = min(self._accumulation, len(step) // self._processes) * self._processes
+        own = range(self._rank, batches, self._processes)
+        return [step[index * len(step) // batches : (index + 1) * len(step) // batches] for index in own]

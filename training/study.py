@@ -16,7 +16,8 @@ from pydantic import BaseModel, ConfigDict
 from numeracy.files.atomic import write_json
 from numeracy.files.records import Record, read_record
 from numeracy.modeling.errors import NumeracyError, suggest
-from numeracy.training.recipe import describe, first_difference, load_recipe
+from numeracy.training.recipe import describe, first_difference
+from numeracy.training.recipe_files import load_recipe
 
 _logger = logging.getLogger(__name__)
 

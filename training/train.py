@@ -8,33 +8,29 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from numeracy.evaluation.evaluate import SplitScores, score_splits
+from numeracy.evaluation import processes
 from numeracy.evaluation.predict import best_device, check_inputs
+from numeracy.evaluation.scoring import SplitScores, score_splits
 from numeracy.evaluation.text_metrics import Metric, load_metrics
-from numeracy.files.atomic import replacing_folder, write_text
 from numeracy.files.bundled import locate_model
-from numeracy.files.checkpoints import (
-    Model,
-    Tokenizer,
-    load_checkpoint,
-    load_for_training,
-    quiet_transformers,
-    read_config,
-)
+from numeracy.files.checkpoints import Model, load_checkpoint, load_for_training, read_config
 from numeracy.files.downloads import file_sha256
 from numeracy.files.hub_access import is_hub_id
-from numeracy.files.records import Record, hardware, library_versions, write_record
+from numeracy.files.records import Record, hardware, library_versions
 from numeracy.model_cards.cards import model_card
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.features import to_features, with_masked_lm_text
-from numeracy.training.fit import check_selection_metric, decoding_of, fit
-from numeracy.training.recipe import Recipe, describe, first_stage, load_recipe
+from numeracy.training.fit import fit
+from numeracy.training.recipe import Recipe, describe
+from numeracy.training.recipe_files import first_stage, load_recipe
 from numeracy.training.run_data import RunData, load_run_data
 from numeracy.training.run_folder import RunFolder
+from numeracy.training.selection import check_selection_metric, decoding_of
 from numeracy.training.small_backbone import SMALL_BACKBONES
 from numeracy.training.sources import sources_of
 from numeracy.training.starting_model import starting_model
+from numeracy.training.trainer_arguments import share_of_a_step
 
 _logger = logging.getLogger(__name__)
 
@@ -44,15 +40,18 @@ def train(
 ) -> Record:
     """Train and score a model, leave it in `out`, and return the run's record.
 
-    Calling it again resumes an interrupted run, or returns the record of a finished one.
+    Calling it again resumes an interrupted run, or returns the record of a finished one. Under `torchrun`, call it in
+    every process.
 
     Args:
         recipe: A built-in recipe's name, or a YAML file.
         out: An empty or new folder, or that of this same run.
         budget: `cpu`, or `paper` for the papers' backbones and settings.
-        **overrides: Recipe settings, such as `data="my.csv"` or `lora=True`.
+        **overrides: Recipe settings, such as `data="my.csv"` or `lora=True`. `data` may be a DataFrame or a Dataset.
     """
-    return _run(Path(recipe).stem, load_recipe(recipe, budget, overrides), budget, Path(out))
+    settings = load_recipe(recipe, budget, overrides)
+    with processes.joined():
+        return _run(Path(recipe).stem, settings, budget, Path(out))
 
 
 def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
@@ -73,6 +72,7 @@ def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
             _logger.info("This run has already finished.")
             folder.remove_checkpoints()
             return earlier
+    share_of_a_step(settings)
     scorers = load_metrics(settings.metrics)
     check_selection_metric(settings, data.validation, scorers, locale)
     start, pretraining = settings, None
@@ -85,7 +85,7 @@ def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
     train_features = with_masked_lm_text(train_features, tokenizer, data.train, settings)
     validation_features, _ = to_features(model, tokenizer, data.validation, settings, data.validation_name)
     for examples in data.scored.values():
-        check_inputs(model, tokenizer, examples, settings.max_input_tokens)
+        check_inputs(model, tokenizer, examples, decoding_of(settings))
 
     with folder.locked():
         progress = folder.earlier_run(described) or {
@@ -109,8 +109,7 @@ def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
 
         save_progress()
         if not folder.base.exists():
-            with replacing_folder(folder.base) as draft:
-                _save(model, tokenizer, draft)
+            folder.save_model(model, tokenizer, folder.base)
         if settings.score_before and progress["metrics_before"] is None:
             _logger.info("Scoring before training.")
             progress["metrics_before"] = _score(folder.base, data, settings, scorers)
@@ -121,19 +120,18 @@ def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
         _logger.info("Training on %d rows, validating on %d.", len(data.train), len(data.validation))
         features = train_features, validation_features
         model, account = fit(model, tokenizer, features, data, settings, scorers, folder, on_save=save_progress)
-        _save(model, tokenizer, folder.path)
+        folder.save_model(model, tokenizer, folder.trained)
         _logger.info("Scoring the weights of step %d.", account["best_step"])
-        metrics = _score(folder.path, data, settings, scorers)
+        metrics = _score(folder.trained, data, settings, scorers)
         save_progress()
         record = progress | {
             "training": account | cuts,
             "metrics": metrics,
             "versions": library_versions(),
-            "hardware": hardware(),
+            "hardware": hardware() | {"processes": processes.count()},
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         }
-        write_text(folder.path / "README.md", model_card(record, folder.path.name))
-        record = write_record(folder.record, record)
+        record = folder.finish(record, model_card(record, folder.path.name))
     folder.remove_checkpoints()
     return record
 
@@ -164,14 +162,8 @@ def _describe_model(model: Model, recipe: Recipe) -> dict[str, Any]:
     }
 
 
-def _save(model: Model, tokenizer: Tokenizer, folder: Path) -> None:
-    with quiet_transformers():
-        model.save_pretrained(folder)
-        tokenizer.save_pretrained(folder)
-
-
 def _score(checkpoint: Path, data: RunData, recipe: Recipe, metrics: Sequence[Metric]) -> SplitScores:
     """From the files, so that the record has the scores that anyone who loads them gets."""
     model, tokenizer = load_checkpoint(checkpoint)
     model.to(best_device())
-    return score_splits(model, tokenizer, data.scored, decoding_of(recipe), model.config.locale, metrics)[0]
+    return score_splits(model, tokenizer, data.scored, decoding_of(recipe), model.config.locale, metrics)

@@ -3,15 +3,22 @@
 import logging
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+import numpy
 import torch
-from torch.utils.data import Sampler
+from torch.utils.data import DataLoader, Sampler
 from tqdm.auto import tqdm
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback
+from transformers.trainer_utils import EvalLoopOutput
 
+from numeracy.evaluation import processes
+from numeracy.files.atomic import explain_write_errors
+from numeracy.files.spool import portions
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.numeracy_trainer import NumeracyTrainer
+from numeracy.training.sampling import OwnBatches
 
 _logger = logging.getLogger(__name__)
 
@@ -24,6 +31,8 @@ class RecipeBehaviour(Trainer):
     def __init__(
         self, *, order: Sampler[int] | None, score_answers: Callable[[], dict[str, float]] | None = None, **kwargs: Any
     ) -> None:
+        # Trainer would spread one process over all GPUs, and multiply the batch by their number.
+        kwargs["args"]._n_gpu = min(kwargs["args"].n_gpu, 1)
         super().__init__(**kwargs)
         self._order, self._score_answers = order, score_answers
         # The stock ones print to standard output, which belongs to the result.
@@ -34,18 +43,49 @@ class RecipeBehaviour(Trainer):
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         return super()._get_train_sampler(train_dataset) if self._order is None else self._order
 
+    def get_train_dataloader(self) -> Any:
+        if self._order is None or processes.count() == 1:
+            return super().get_train_dataloader()
+        sizes = self.args.per_device_train_batch_size, self.args.gradient_accumulation_steps
+        batches = OwnBatches(self._order, *sizes, processes.rank(), processes.count())
+        rows: Any = self.train_dataset
+        return _Loader(rows, batch_sampler=batches, collate_fn=self.data_collator)
+
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
         loss = super().training_step(*args, **kwargs)
         _check_finite("loss", loss.item(), self.state.global_step + 1)
         return loss
 
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
-        output = super().evaluation_loop(*args, **kwargs)
-        metrics: Any = output.metrics
-        _check_finite("validation loss", metrics["eval_loss"], self.state.global_step)
-        if self._score_answers is not None:
-            metrics.update({f"eval_{name}": value for name, value in self._score_answers().items()})
-        return output
+        """Trainer's own would count some rows twice, to give all processes equally many."""
+        rows: Any = self.eval_dataset
+        model: Any = self.model
+        model.eval()
+        batches = list(portions(rows, self.args.per_device_eval_batch_size))
+        loss = sum(processes.shared_out(lambda batch: self._validation_loss(batch) * len(batch), batches)) / len(rows)
+        _check_finite("validation loss", loss, self.state.global_step)
+        scores = {"loss": loss} | (self._score_answers() if self._score_answers else {})
+        metrics = {f"eval_{name}": value for name, value in scores.items()}
+        return EvalLoopOutput(predictions=numpy.empty(0), label_ids=None, metrics=metrics, num_samples=len(rows))
+
+    def _validation_loss(self, rows: list[dict[str, Any]]) -> float:
+        model: Any = self.model
+        with torch.no_grad():
+            return float(model(**self._prepare_inputs(self.data_collator(rows))).loss)
+
+    def _save_rng_state(self, output_dir: str) -> None:
+        super()._save_rng_state(output_dir)
+        processes.wait_for_all()  # The next file marks the checkpoint as whole.
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        with explain_write_errors(Path(self.args.output_dir or "")):
+            super()._save_checkpoint(*args, **kwargs)
+
+
+class _Loader(DataLoader[Any]):
+    def set_epoch(self, epoch: int) -> None:
+        batches: Any = self.batch_sampler
+        batches.set_epoch(epoch)
 
 
 class RecipeTrainer(RecipeBehaviour, NumeracyTrainer):
@@ -66,7 +106,12 @@ class _Progress(TrainerCallback):
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._bar = tqdm(
-            desc="Training", unit="step", total=state.max_steps, initial=state.global_step, leave=False, disable=None
+            desc="Training",
+            unit="step",
+            total=state.max_steps,
+            initial=state.global_step,
+            leave=False,
+            disable=None if processes.is_first() else True,
         )
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:

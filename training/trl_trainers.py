@@ -3,8 +3,6 @@
 from typing import Any
 from unittest.mock import patch
 
-import numpy
-from transformers.trainer_utils import EvalLoopOutput
 from trl import GRPOTrainer, SFTTrainer  # type: ignore[attr-defined]
 
 from numeracy.evaluation.language_loss import mean_loss
@@ -29,21 +27,17 @@ class _ScoresAnswersOnly:
             return super().compute_loss(*args, **kwargs)  # type: ignore[misc]
 
 
-class RecipeSFTTrainer(RecipeBehaviour, _Quiet, _ScoresAnswersOnly, SFTTrainer):
+class _CausalBehaviour(RecipeBehaviour):
+    def _validation_loss(self, rows: list[dict[str, Any]]) -> float:
+        """The loss of the right answers. GRPO's own loss is about zero by construction, and says nothing."""
+        return mean_loss(self.model, [row["input_ids"] for row in rows], [row["labels"] for row in rows], len(rows))
+
+
+class RecipeSFTTrainer(_CausalBehaviour, _Quiet, _ScoresAnswersOnly, SFTTrainer):
     pass
 
 
-class _ValidatesOnAnswers(GRPOTrainer):
-    def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
-        """The loss of the right answers. GRPO's own loss is about zero by construction, and says nothing."""
-        rows: Any = self.eval_dataset
-        loss = mean_loss(self.model, rows["input_ids"], rows["labels"], self.args.per_device_eval_batch_size)
-        return EvalLoopOutput(
-            predictions=numpy.empty(0), label_ids=None, metrics={"eval_loss": loss}, num_samples=len(rows)
-        )
-
-
-class RecipeGRPOTrainer(RecipeBehaviour, _Quiet, _ScoresAnswersOnly, _ValidatesOnAnswers):
+class RecipeGRPOTrainer(_CausalBehaviour, _Quiet, _ScoresAnswersOnly, GRPOTrainer):
     def __init__(self, *, model: Any, **options: Any) -> None:
         whole = model.get_base_model() if hasattr(model, "get_base_model") else model
         whole.base_model.register_forward_pre_hook(count_positions_from_text, with_kwargs=True)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from numeracy.dataset_scripts.inference.claims import is_comparable
 from numeracy.modeling.number_parser import Number, find_numbers
+from numeracy.modeling.problem_numbers import as_accountants_negative
 
 _NEAR = 25  # Characters.
 # Digits that belong to a name, as in `BLEU-4`, or that give a spread, as in `74.4 ±0.16`.
@@ -66,9 +67,8 @@ def read_cells(
     year, quarter = YEAR.search(heading), re.search(r"\b[QH][1-4]\b", heading)
     time = (year[0] if year else "", quarter[0] if quarter else "") if year or quarter else None
     for number in find_numbers(text, locale=locale):
-        value, shown, unit = number.value, number.text, number.unit
-        if column is not None and (bracketed := re.fullmatch(rf"([$€£]?) ?\({re.escape(shown)}\) ?(%?)", text.strip())):
-            value, shown, unit = value.copy_negate(), text.strip(), unit or bracketed[1] or bracketed[2] or None
+        whole = number if column is None else as_accountants_negative(number, text.strip())
+        value, shown, unit = whole.value, whole.text, whole.unit
         near = f"{text[max(number.start - _NEAR, 0) : number.end + _NEAR]} {heading}"
         kind: Literal["amount", "year", "day", "name"] = "amount"
         if not is_comparable(value) or _NOT_AN_OPERAND.search(text[max(number.start - 2, 0) : number.start]):

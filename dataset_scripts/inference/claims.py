@@ -4,8 +4,8 @@ import re
 from decimal import Context, Decimal
 from typing import NamedTuple
 
+from numeracy.modeling.limits import LARGEST_EXPONENT
 from numeracy.modeling.number_parser import Number, find_numbers
-from numeracy.modeling.token_numbers import LARGEST_EXPONENT
 
 ARITHMETIC = Context(prec=60)
 
@@ -40,7 +40,7 @@ class Claim(NamedTuple):
     @property
     def is_vague(self) -> bool:
         """Whether it has only one significant digit, which nearly any large table holds or yields somewhere."""
-        return abs(self.high + self.low) < 20 * (self.high - self.low)
+        return self.high > self.low and abs(self.high + self.low) < 20 * (self.high - self.low)
 
 
 def is_comparable(value: Decimal) -> bool:

@@ -2,8 +2,9 @@
 
 import random
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset, Rows, generate_rows, validation_size
 from numeracy.dataset_scripts.word_problems.table_problems import tell_table
@@ -28,7 +29,7 @@ def is_held_out(story: Story) -> bool:
     return zlib.crc32(story.name.encode()) % _HELD_OUT == 0
 
 
-def _rows(split: str, count: int, seed: int) -> Rows:
+def _rows(split: str, count: int, seed: int) -> Iterator[dict[str, Any]]:
     stories = [story for story in all_stories() if is_held_out(story) == (split == "validation")]
     return generate_rows(split, count, seed, partial(_problem, stories))
 

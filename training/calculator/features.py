@@ -9,17 +9,17 @@ from typing import Any
 from tqdm.auto import tqdm
 
 from numeracy.evaluation.calculating import read_example
-from numeracy.evaluation.evaluate import report_cuts
+from numeracy.evaluation.scoring import report_cuts
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.modeling.calculator_answers import traits
 from numeracy.modeling.errors import NumeracyError, first_few
 from numeracy.modeling.expressions import evaluate, exact, parse
+from numeracy.modeling.limits import LARGEST_EXPONENT
 from numeracy.modeling.modeling_calculator import inputs_of, padded
 from numeracy.modeling.number_parser import parse_number
 from numeracy.modeling.problem_tokens import ProblemTokens
 from numeracy.modeling.programs import CONSTANTS, MISSING, SPAN, UNANSWERABLE, Program, build
-from numeracy.modeling.token_numbers import LARGEST_EXPONENT
 from numeracy.training.calculator.canonical import programs_for
 from numeracy.training.calculator.search import explain
 from numeracy.training.occurrences import occurrences

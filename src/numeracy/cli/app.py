@@ -1,7 +1,9 @@
 """The commands. Each imports its machinery when it runs, so that --help is instant."""
 
+import io
 import os
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +12,7 @@ import typer
 from numeracy._version import __version__
 from numeracy.cli import ask_command, audit_command, hub_commands, output, text_commands
 from numeracy.cli.options import Budget, Columns, Json, Locale, Settings, TrustRemoteCode, read_overrides, read_pairs
+from numeracy.evaluation import processes
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.allocator import reuse_freed_memory
 
@@ -29,11 +32,18 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     output.show_notices()
+    if processes.launched() > 1:
+        if context.invoked_subcommand not in ("train", "evaluate"):
+            raise NumeracyError("Only train and evaluate share their work under torchrun. Run this without it.")
+        context.with_resource(processes.joined())
+        if not processes.is_first():
+            context.with_resource(redirect_stdout(io.StringIO()))
 
 
 @app.command()

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,21 +40,20 @@ def ask(
         raise NumeracyError("Pass either --context or --context-file.")
     if columns and file is None:
         raise NumeracyError("--column has no effect without --file. Leave it out.")
-    from numeracy.files.contexts import read_source
+    from numeracy.files.decimal_marks import DecimalMarks
     from numeracy.files.question_files import read_questions
-    from numeracy.files.text_files import decode
-    from numeracy.modeling.locales import separators_for
+    from numeracy.files.text_files import read_all
     from numeracy.tasks.ask import Asker
 
     asker = Asker.of(model, abstain, threshold, decimals, locale, trust_remote_code)
-    decimal_mark = separators_for(asker.locale).decimal
     if context == "-":
-        context = decode(sys.stdin.buffer.read(), "Standard input")
+        context = read_all(sys.stdin.buffer, "Standard input")
     elif context and _names_a_file(context):
         context_file = Path(context)
-    shared = read_source(context_file or context or "", decimal_mark)
+    shared = asker.read(context_file or context, question or "")
     if file is not None:
-        _answer_file(asker, read_questions(file, read_pairs("--column", columns), decimal_mark), shared, json)
+        marks = DecimalMarks(asker.locale, was_chosen=asker.locale_was_chosen)
+        _answer_file(asker, read_questions(file, read_pairs("--column", columns), marks), shared, json)
         return
     [answer] = asker.answer([(question, shared)])
     if isinstance(answer, NumeracyError):
@@ -76,11 +74,12 @@ def _answer_file(asker: "Asker", rows: "Iterator[QuestionRow]", shared: object, 
     """A line for every row, in order. A row without a context of its own is about the shared one."""
     from tqdm.auto import tqdm
 
+    from numeracy.files.spool import portions
     from numeracy.modeling.calculator_answers import Answer
 
     number = faults = 0
     with tqdm(desc="Answering", unit="row", leave=False, disable=None) as progress:
-        while portion := list(islice(rows, _ROWS_AT_ONCE)):
+        for portion in portions(rows, _ROWS_AT_ONCE):
             results = asker.answer([(row.question, row.context or shared) for row in portion])
             with tqdm.external_write_mode():
                 for row, result in zip(portion, results, strict=True):

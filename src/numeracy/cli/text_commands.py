@@ -18,17 +18,19 @@ human_eval = typer.Typer(help="Have people label generated statements blindly, a
 
 def check(
     text: Annotated[str, typer.Argument(help="The text, a file that holds it, or - for standard input.")],
-    source: Annotated[Path, typer.Option(help="A table (CSV, TSV, JSON, Parquet) or a text file.")],
-    locale: Annotated[str, typer.Option(help="How both write numbers, such as de for 1.234,5.")] = "en",
+    source: Annotated[Path, typer.Option(help="A table (CSV, TSV, xlsx, JSON, Parquet) or a text file.")],
+    locale: Annotated[
+        str | None, typer.Option(help="How both write numbers, such as de for 1.234,5. Default: en.")
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if a number is not supported.")] = False,
     json: Json = False,
 ) -> None:
     """Check whether each number in a text follows from a table or another text."""
-    from numeracy.files.text_files import decode, read_text
+    from numeracy.files.text_files import read_all, read_text
     from numeracy.tasks.check import check as run
 
     if text == "-":
-        text = decode(sys.stdin.buffer.read(), "Standard input")
+        text = read_all(sys.stdin.buffer, "Standard input")
     elif os.path.isfile(text):  # noqa: PTH113 - Path.is_file fails on a text too long to be a name.
         text = read_text(Path(text))
     elif re.fullmatch(r"\S+\.[A-Za-z]{1,4}|\S*[A-Za-z][/\\]\S+", text):  # It has no numbers, so it would pass.

@@ -5,6 +5,8 @@ from typing import Protocol, TypeVar
 
 from tqdm.auto import tqdm
 
+from numeracy.evaluation import processes
+
 
 class _HasIds(Protocol):
     @property
@@ -23,11 +25,16 @@ def in_batches(
     most_tokens: int | None = None,
 ) -> list[_Result]:
     """The results in order. `most_tokens` in a batch bounds the memory that long rows take. No label, no bar."""
-    results: dict[int, _Result] = {}
-    with tqdm(total=len(rows), desc=label, unit="row", leave=False, disable=None if label else True) as progress:
-        for batch in _batches([len(row.ids) for row in rows], size, most_tokens):
-            results.update(zip(batch, run([rows[index] for index in batch]), strict=True))
-            progress.update(len(batch))
+    batches = list(_batches([len(row.ids) for row in rows], size, most_tokens))
+    is_shown = label and processes.is_first()
+    with tqdm(total=len(rows), desc=label, unit="row", leave=False, disable=None if is_shown else True) as progress:
+
+        def results_of(batch: list[int]) -> dict[int, _Result]:
+            made = run([rows[index] for index in batch])
+            progress.update(min(len(batch) * processes.count(), len(rows) - progress.n))
+            return dict(zip(batch, made, strict=True))
+
+        results = {index: each for part in processes.shared_out(results_of, batches) for index, each in part.items()}
     return [results[index] for index in range(len(rows))]
 
 

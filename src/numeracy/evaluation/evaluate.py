@@ -2,29 +2,30 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from numeracy.dataset_scripts.sources import WHOLE_FILE, open_data
 from numeracy.dataset_scripts.splits import VALIDATION_FRACTION, hold_out, subsample
-from numeracy.evaluation import prediction_files
-from numeracy.evaluation.metrics import Counts, RowScore, score_row, summarize
-from numeracy.evaluation.predict import Decoding, Prediction, best_device, predict, trained_decoding
-from numeracy.evaluation.text_metrics import Metric, count_all, load_metrics
-from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, read_config
+from numeracy.evaluation import prediction_files, processes
+from numeracy.evaluation.predict import best_device, trained_decoding
+from numeracy.evaluation.scoring import SplitScores, score_splits
+from numeracy.evaluation.text_metrics import load_metrics
+from numeracy.files.checkpoints import Model, Tokenizer, check_model_choice, load_checkpoint, read_config
 from numeracy.files.examples import Example
+from numeracy.files.frames import DataChoice
+from numeracy.modeling.configuration_numeracy import CalculatorConfig
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.locales import separators_for
 
 _logger = logging.getLogger(__name__)
 
-SplitScores = dict[str, dict[str, Any]]
-
 
 def evaluate(
     model: str | os.PathLike[str] | tuple[Model, Tokenizer],
-    data: str | os.PathLike[str],
+    data: DataChoice,
     *,
     split: str | Sequence[str] | None = None,
     config: str | None = None,
@@ -44,7 +45,7 @@ def evaluate(
 
     Args:
         model: A Hub id, a folder, a bundled name, or a `(model, tokenizer)` pair such as `retrofit` returns.
-        data: A built-in name, a Hub id, a folder or a file.
+        data: A built-in name, a Hub id, a folder, a file, a DataFrame or a Dataset.
         split: Which splits to score. By default the test splits, or else the validation split. A single
             file is the split `all`, and its `validation` split is the rows that training holds out.
         config: The dataset's config, such as `magnitude`.
@@ -70,21 +71,21 @@ def evaluate(
             raise NumeracyError(f"{name} is {count}. Set it to 1 or more.")
     if predictions is not None:
         prediction_files.check_destination(Path(predictions))
-    if not isinstance(model, str | os.PathLike | tuple):
-        raise NumeracyError("A model object needs its tokenizer. Pass the pair (model, tokenizer), or a folder.")
+    check_model_choice(model)
     saved = model[0].config.to_dict() if isinstance(model, tuple) else read_config(model)
 
     locale_was_chosen, locale = locale is not None, locale or saved.get("locale", "en")
     _check_locale(saved, locale)
     source = open_data(data, config=config, columns=columns)
-    splits, needs = {}, predictions is None
+    splits: dict[str, Collection[Example]] = {}
+    examples: Collection[Example]
     for name in [split] if isinstance(split, str) else split or source.test_splits:
         if source.splits == [WHOLE_FILE] and name in ("train", "validation"):
             whole = source.examples(WHOLE_FILE, locale, locale_was_chosen=locale_was_chosen)
             examples = hold_out(whole, VALIDATION_FRACTION, seed)[name == "validation"]
         else:
-            examples = source.examples(name, locale, locale_was_chosen=locale_was_chosen, need_answers=needs)
-        splits[name] = subsample(examples, limit, seed)
+            examples = source.spooled(name, locale, locale_was_chosen=locale_was_chosen, need_answers=not predictions)
+        splits[name] = examples if limit is None else subsample(examples, limit, seed)
 
     scorers = load_metrics([metrics] if isinstance(metrics, str) else metrics or [])
     if isinstance(model, tuple):
@@ -99,64 +100,19 @@ def evaluate(
     }
     decoding = trained_decoding(network)._replace(batch_size=batch_size, locale=locale)
     decoding = decoding._replace(**{name: value for name, value in chosen.items() if value})
-    scores, rows = score_splits(network, tokenizer, splits, decoding, locale, scorers)
-    if predictions is not None:
-        prediction_files.write_predictions(Path(predictions), rows)
-    return scores
+    path = Path(predictions) if predictions is not None and processes.is_first() else None
+    with prediction_files.saving_predictions(path) if path else nullcontext() as save:
+        return score_splits(network, tokenizer, splits, decoding, locale, scorers, save)
 
 
 def _check_locale(config: Mapping[str, Any], locale: str) -> None:
     own = config.get("locale", locale)
-    if separators_for(own).decimal == separators_for(locale).decimal or config["model_type"] == "numeracy-calculator":
+    if (
+        separators_for(own).decimal == separators_for(locale).decimal
+        or config["model_type"] == CalculatorConfig.model_type
+    ):
         return
     cause = f"The model reads and writes numbers in the locale {own!r}, and the data is in {locale!r}."
     if config.get("number_decoder", "digits") != "digits":
         raise NumeracyError(f"{cause} Its answers would be misread, so train a model with --locale {locale}.")
     _logger.warning("%s Expect it to misplace decimals.", cause)
-
-
-def score_splits(
-    model: Model,
-    tokenizer: Tokenizer,
-    splits: Mapping[str, Sequence[Example]],
-    decoding: Decoding,
-    locale: str,
-    metrics: Sequence[Metric] = (),
-) -> tuple[SplitScores, list[dict[str, Any]]]:
-    """Each split's scores, and a row for each prediction."""
-    scores: SplitScores = {}
-    saved_rows = []
-    for split, examples in splits.items():
-        predictions = predict(model, tokenizer, examples, decoding, label=f"Scoring {split}")
-        texts = [made.text for made in predictions]
-        rows = [score_row(example, text, locale) for example, text in zip(examples, texts, strict=True)]
-        has_answers = all(example.answer for example in examples)
-        summary = (
-            summarize(examples, rows, count_all(metrics, examples, texts, locale) | _abstention(predictions, rows))
-            if has_answers
-            else {"rows": len(rows)}
-        )
-        truncated = sum(made.input_truncated for made in predictions)
-        unfinished = sum(made.unfinished for made in predictions)
-        scores[split] = {**summary, "truncated_inputs": truncated, "unfinished_outputs": unfinished}
-        report_cuts(split, truncated, len(examples), "inputs lost some of their context", "max_input_tokens")
-        report_cuts(split, unfinished, len(examples), "outputs were stopped before their end", "max_target_tokens")
-        saved_rows += [
-            prediction_files.prediction_row(split, *parts, locale)
-            for parts in zip(examples, predictions, rows, strict=True)
-        ]
-    return scores, saved_rows
-
-
-def _abstention(predictions: Sequence[Prediction], rows: Sequence[RowScore]) -> dict[str, Counts]:
-    """The other metrics score a calculator's best guess. These say what a user who lets it abstain would get."""
-    given = [made.calculated.text is not None for made in predictions if made.calculated]
-    if not given:
-        return {}
-    right = [(row.exact_match * is_given, is_given) for row, is_given in zip(rows, given, strict=True)]
-    return {"answered": Counts([(is_given, 1) for is_given in given]), "answered_exact_match": Counts(right)}
-
-
-def report_cuts(split: str, count: int, total: int, what: str, setting: str) -> None:
-    if count:
-        _logger.warning("%s: %d of %d %s. The limit is %s.", split, count, total, what, setting)

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from numeracy.files.atomic import replacing_folder
+from numeracy.files.cells import column_key
 from numeracy.files.records import read_record, write_record
 from numeracy.files.spreadsheets import write_csv
-from numeracy.files.tables import column_key, read_table
+from numeracy.files.tables import read_table
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.sentences import sentences
 
@@ -67,7 +68,7 @@ def write_sheet(predictions: Sequence[Path], out: Path, rows: int, seed: int) ->
 
 def _read_predictions(path: Path) -> dict[str, dict[str, str]]:
     found = {}
-    for where, cells in read_table(path, _PREDICTION_COLUMNS):
+    for where, cells, _ in read_table(path, _PREDICTION_COLUMNS):
         if missing := next((name for name in _PREDICTION_COLUMNS if name not in cells), None):
             raise NumeracyError(f"{where} has no {missing}. Pass a file written by evaluate --predictions.")
         if (example := f"{cells['split']}/{cells['id']}") in found:
@@ -82,7 +83,7 @@ def score_sheet(folder: Path) -> dict[str, dict[str, Any]]:
     labels: dict[str, Counter[str]] = {system: Counter() for system in key["systems"]}
     corrected: dict[str, int] = {}
     unseen = set(key["items"])
-    for where, cells in read_table(folder / SHEET, ("item", "reference_statements", "label")):
+    for where, cells, _ in read_table(folder / SHEET, ("item", "reference_statements", "label")):
         row = {column_key(name): cell.strip() for name, cell in cells.items()}
         item, label, count = (row.get(name, "") for name in ("item", "label", "reference_statements"))
         if item not in key["items"]:

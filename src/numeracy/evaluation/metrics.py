@@ -1,9 +1,9 @@
-"""Scores predictions, with bootstrap intervals, overall and by question type."""
+"""Scores predictions, row by row and as a whole."""
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal
 from math import nan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from numeracy.files.examples import SPAN_SEPARATOR, Example
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.number_parser import Number, find_numbers, parse_number
 
-RESAMPLES = 1000
 _ARITHMETIC = Context()
 # Beyond this power of ten either way, errors would overflow a float. No real answer comes near it.
 _LARGEST_EXPONENT = 100
@@ -42,7 +41,7 @@ def _ratio(sums: Sequence[float]) -> float:
 class Counts(NamedTuple):
     """Any other metric, as a few counts for each row and a function of their sums. So BLEU too has an interval."""
 
-    rows: Sequence[Sequence[float]]
+    rows: Sequence[Sequence[float]] | NDArray[np.float64]
     score: Callable[[Sequence[float]], float] = _ratio
 
 
@@ -86,59 +85,19 @@ def score_row(example: Example, prediction: str, locale: str) -> RowScore:
     return RowScore(float(exact), float(error), relative, float(relative > 0.5), float(value is None), *drop_scores)
 
 
-def point_scores(rows: Sequence[RowScore], others: Mapping[str, Counts] | None = None) -> dict[str, float | None]:
+def point_scores(
+    rows: Sequence[RowScore] | NDArray[np.float64], others: Mapping[str, Counts] | None = None
+) -> dict[str, float | None]:
     """Each metric over `rows`, or None where no row counts towards it."""
-    values = dict(zip(METRICS, _statistics(np.array(rows)), strict=True))
+    values = dict(zip(METRICS, statistics(np.array(rows)), strict=True))
     values |= {name: counts.score(np.sum(counts.rows, 0)) for name, counts in (others or {}).items()}
     return {metric: None if np.isnan(value) else float(value) for metric, value in values.items()}
 
 
-def summarize(
-    examples: Sequence[Example], rows: Sequence[RowScore], others: Mapping[str, Counts] | None = None
-) -> dict[str, Any]:
-    def of(chosen: Sequence[int]) -> dict[str, Any]:
-        own = [rows[index] for index in chosen]
-        counts = {name: each._replace(rows=[each.rows[i] for i in chosen]) for name, each in (others or {}).items()}
-        return {
-            **point_scores(own, counts),
-            "rows": len(own),
-            "numeric_rows": sum(not np.isnan(row.mae) for row in own),
-            "intervals": _intervals(np.array(own), counts, [examples[index].passage for index in chosen]),
-        }
-
-    kinds = sorted({example.type for example in examples if example.type})
-    by_type = {kind: of([index for index, example in enumerate(examples) if example.type == kind]) for kind in kinds}
-    return {**of(range(len(rows))), "by_type": by_type}
-
-
-def _statistics(table: NDArray[np.float64]) -> list[float]:
+def statistics(table: NDArray[np.float64]) -> list[float]:
+    """Each of `METRICS`, from a table with a `RowScore` in each row."""
     counted = [column[~np.isnan(column)] for column in table.T]
     return [
         nan if not len(column) else float(np.median(column) if index == _MEDIAN else column.mean())
         for index, column in enumerate(counted)
     ]
-
-
-def _intervals(
-    table: NDArray[np.float64], others: Mapping[str, Counts], passages: Sequence[str]
-) -> dict[str, list[float]]:
-    """95% percentile intervals. Whole passages are resampled, since questions on one passage fail together."""
-    numbering: dict[str, int] = {}
-    passage_of_row = np.array([numbering.setdefault(passage, len(numbering)) for passage in passages])
-    count = len(numbering)
-    if count < 2:
-        return {}
-    rng = np.random.default_rng(0)
-    draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
-    counted = [(np.array(counts.rows, dtype=float), counts.score) for counts in others.values()]
-    resampled = np.array(
-        [
-            [*_statistics(np.repeat(table, times, axis=0)), *(score(times @ rows) for rows, score in counted)]
-            for times in (draw[passage_of_row] for draw in draws)
-        ]
-    )
-    return {
-        metric: [float(bound) for bound in np.nanpercentile(column, [2.5, 97.5])]
-        for metric, column in zip([*METRICS, *others], resampled.T, strict=True)
-        if not np.isnan(column).all()
-    }

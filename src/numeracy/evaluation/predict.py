@@ -62,13 +62,13 @@ def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def check_inputs(model: Model, tokenizer: Tokenizer, examples: Sequence[Example], limit: int) -> None:
+def check_inputs(model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding) -> None:
     """Refuses now what `predict` would refuse later, such as an overlong question."""
     if is_calculator(model):
         for example in examples:
-            read_example(model, tokenizer, example, limit)
+            read_example(model, tokenizer, example, decoding.max_input_tokens, decoding.locale)
     else:
-        _inputs(model, tokenizer, examples, Decoding(limit))
+        _inputs(model, tokenizer, examples, decoding)
 
 
 def check_lengths(model: Model, inputs: int, targets: int) -> None:
@@ -183,7 +183,7 @@ def _continuations(model: Model, decoding: Decoding, ends: list[int], prompts: l
         mask = torch.nn.functional.pad(mask[going], (0, ids.shape[1] - mask.shape[1]), value=1)
         # Another kind of cache may not allow it, and then the rest is written in one go.
         if in_rounds := type(cache := outputs.get("cache")) is DynamicCache:
-            cache.reorder_cache(torch.tensor(going, dtype=torch.long))
+            cache.reorder_cache(torch.LongTensor(going))
         resume = {"cache": cache} if in_rounds else {}
     return [written[row] for row in range(len(prompts))]
 

@@ -1,19 +1,22 @@
 """Saves every row's prediction as JSON Lines or CSV."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from numeracy.evaluation.metrics import RowScore, predicted_value
 from numeracy.evaluation.predict import Prediction
-from numeracy.files.atomic import write_text
+from numeracy.files.atomic import replacing_file
 from numeracy.files.examples import Example
-from numeracy.files.spreadsheets import write_csv
+from numeracy.files.spreadsheets import as_csv
 from numeracy.modeling.errors import NumeracyError
 
 FORMAT_VERSION = 1
 _WORKING = ("expression", "confidence", "reason")
+
+SaveRows = Callable[[Sequence[dict[str, Any]]], None]
 
 
 def check_destination(path: Path) -> None:
@@ -50,8 +53,15 @@ def prediction_row(
     }
 
 
-def write_predictions(path: Path, rows: Sequence[dict[str, Any]]) -> None:
-    if path.suffix.lower() == ".jsonl":
-        write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
-    else:
-        write_csv(path, rows)
+@contextmanager
+def saving_predictions(path: Path) -> Iterator[SaveRows]:
+    """The file appears only when the block has finished."""
+    with replacing_file(path) as file:
+
+        def save(rows: Sequence[dict[str, Any]]) -> None:
+            if path.suffix.lower() == ".jsonl":
+                file.writelines(f"{json.dumps(row, ensure_ascii=False)}\n".encode() for row in rows)
+            else:
+                file.write(as_csv(rows, starts_file=not file.tell()).encode())
+
+        yield save

@@ -140,6 +140,11 @@ def load_metrics(names: Iterable[str]) -> list[Metric]:
     return metrics
 
 
+def needs_all_rows(metric: Metric) -> bool:
+    """MoverScore weighs a word by how rare it is among all the texts."""
+    return any(isinstance(argument, MoverScore) for argument in getattr(metric, "args", ()))
+
+
 def count_all(
     metrics: Sequence[Metric], examples: Sequence[Example], predictions: Sequence[str], locale: str
 ) -> dict[str, Counts]:

@@ -11,8 +11,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from numeracy.files.text_files import decode
+from numeracy.files.text_files import check_size, decode, read_all
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.limits import LARGEST_READ
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
 _Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -27,12 +28,13 @@ class Member:
 
     def text(self) -> str:
         with _explain_damage(self.path), self._open() as file:
-            return decode(file.read(), str(self.path))
+            return read_all(file, str(self.path))
 
     def lines(self) -> Iterator[str]:
         """One at a time, for files too large to hold. Only a line feed ends a line."""
         with _explain_damage(self.path), self._open() as file:
-            for number, line in enumerate(file, start=1):
+            for number, line in enumerate(iter(partial(file.readline, LARGEST_READ + 1), b""), start=1):
+                check_size(len(line), f"A line of {self.path}")
                 yield decode(line, f"{self.path}, line {number}").rstrip("\r\n")
 
 

@@ -29,6 +29,12 @@ Model = Any
 Tokenizer = Any
 
 
+def check_model_choice(choice: object) -> None:
+    is_pair = isinstance(choice, tuple) and len(choice) == 2 and hasattr(choice[0], "state_dict")
+    if not is_pair and not isinstance(choice, str | os.PathLike):
+        raise NumeracyError("A model object needs its tokenizer. Pass the pair (model, tokenizer), or a folder.")
+
+
 def read_config(name_or_path: str | os.PathLike[str]) -> dict[str, Any]:
     """A checkpoint's config.json as plain data. No code of the checkpoint runs."""
     name = locate_model(name_or_path)

@@ -1,63 +1,88 @@
 """Reads the text or table that a user asks about, or checks against."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from numeracy.files.examples import cell_text
-from numeracy.files.tables import as_grid, read_grid
+from numeracy.files.cells import Grid, as_grid, cell_text
+from numeracy.files.decimal_marks import DecimalMarks
+from numeracy.files.frames import frame_rows, is_frame
+from numeracy.files.tables import read_grid
 from numeracy.files.text_files import read_text
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.limits import check_cells
 from numeracy.modeling.linear_tables import Table, find_table
 
 _PROSE_SUFFIXES = ("", ".txt", ".md", ".text")
+_LONGEST_TITLE = 3  # Lines.
 
 
-def read_source(source: Any, decimal_mark: str) -> str | Table:
-    """From a text or Markdown table, a list of rows (lists or dicts), a DataFrame, or a file's `Path`."""
-    if isinstance(source, Table):
+def read_source(source: Any, locale: str, *, locale_was_chosen: bool = True, beside: str = "") -> str | Table:
+    """From a text or Markdown table, a list of rows (lists or dicts), a DataFrame, or a file's `Path`.
+
+    `beside` is the question or the text to check, which may show how numbers are written.
+    """
+    name = os.fspath(source) if isinstance(source, os.PathLike) else "The source"
+    read = _read_file(Path(source)) if isinstance(source, os.PathLike) else source
+    if isinstance(read, str):
+        cell_text(read, name, "")  # Refuses what no tokenizer can take.
+        read = find_table(read) or read
+    grid = None if isinstance(read, str) else _as_grid(read)
+    rows = grid.rows if grid else []
+    check_cells(len(rows) * max(map(len, rows), default=0), name)
+
+    marks = DecimalMarks(locale, was_chosen=locale_was_chosen)
+    # What a program passes as text or lists is written in its own locale. What was saved may be in another.
+    if isinstance(source, os.PathLike | Grid) or is_frame(source):
+        marks.see_prose(beside, "The text")
+        marks.see_prose(grid.title if grid else str(read), name)
+        for number, row in enumerate(rows, start=1):
+            for cell in row:
+                marks.see_cell(cell, f"{name}, row {number}", grid.delimiter if grid else "")
+        marks.settle()
+    if grid is None:
+        return str(read)
+    texts = [
+        [cell_text(marks.rewritten(cell), f"A cell in row {number} of the source", marks.own) for cell in row]
+        for number, row in enumerate(rows, start=1)
+    ]
+    return Table(texts, grid.title) if texts else ""
+
+
+def _as_grid(source: Any) -> Grid:
+    if isinstance(source, Grid):
         return source
-    title = ""
-    if isinstance(source, os.PathLike):
-        title, source = _read_file(Path(source))
-    elif hasattr(source, "itertuples"):
-        # An index that only counts the rows says nothing, but any other names them.
-        source = source if type(source.index).__name__ == "RangeIndex" else source.reset_index(allow_duplicates=True)
-        header = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in source.columns]
-        # Column by column, which keeps the types. Or a float32's 88.55 would become 88.55000305175781.
-        columns = [_column_cells(source.iloc[:, index]) for index in range(len(header))]
-        source = [header, *zip(*columns, strict=True)] if len(source) else []
-    if not isinstance(source, str | list | tuple):
+    if isinstance(source, Table):
+        return Grid(source.rows, source.caption)
+    if is_frame(source):
+        check_cells(source.size, "The DataFrame")
+        return Grid(list(frame_rows(source)) if len(source) else [])
+    if not isinstance(source, list | tuple):
         raise NumeracyError(f"The source is a {type(source).__name__}. Pass a text, a list of rows or a DataFrame.")
-    if isinstance(source, str):
-        return find_table(source) or source
     if all(isinstance(row, Mapping) for row in source):
-        source = as_grid(source)
-    elif all(isinstance(row, Real | Decimal) for row in source):
-        source = [[value] for value in source]
-    rows = []
+        return as_grid(source)
+    if all(isinstance(row, Real | Decimal) for row in source):
+        return Grid([[value] for value in source])
     for number, row in enumerate(source, start=1):
         if not isinstance(row, list | tuple):
             raise NumeracyError(
                 f"Row {number} of the source is a {type(row).__name__}. Make all rows lists, or all dicts."
             )
-        rows.append([cell_text(cell, f"A cell in row {number} of the source", decimal_mark) for cell in row])
-    return Table(rows, title) if rows else ""
+    return Grid([list(row) for row in source])
 
 
-def _column_cells(column: Any) -> list[Any]:
-    # Periods, intervals and the like are labels.
-    cells = column.array if column.dtype.kind in "iuf" or column.dtype == object else column.astype(str)
-    return [None if missing else cell for cell, missing in zip(cells, column.isna(), strict=True)]
-
-
-def _read_file(path: Path) -> tuple[str, str | list[list[Any]]]:
+def _read_file(path: Path) -> str | Grid:
     if path.suffix.lower() in _PROSE_SUFFIXES:
         text = read_text(path)
-        # Spreadsheets save tab-separated values as .txt.
-        if path.suffix.lower() != ".txt" or not all("\t" in line for line in text.strip().splitlines()):
-            return "", text
+        if path.suffix.lower() != ".txt" or not _is_tab_separated([*filter(str.strip, text.splitlines())]):
+            return text
     return read_grid(path)
+
+
+def _is_tab_separated(lines: Sequence[str]) -> bool:
+    """Spreadsheets save tab-separated values as .txt. A tab that only indents a paragraph separates nothing."""
+    title = min(_LONGEST_TITLE, max(len(lines) - 2, 0))
+    return any("\t" in line.lstrip() for line in lines) and all("\t" in line for line in lines[title:])

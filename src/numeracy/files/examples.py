@@ -1,19 +1,15 @@
 """Turns rows with named columns into the examples that training and scoring use."""
 
 import logging
-import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, time
-from decimal import Decimal
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import numpy
-
-from numeracy.files.tables import Row, column_key, read_table
+from numeracy.files.cells import Row, cell_text, column_key
+from numeracy.files.decimal_marks import DecimalMarks
+from numeracy.files.tables import read_table
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_parser import parse_number
@@ -61,27 +57,66 @@ def read_rows(path: Path, columns: Mapping[str, str]) -> Iterable[Row]:
 
 
 def to_examples(
-    rows: Sequence[Row],
+    rows: Collection[Row],
     name: str,
     columns: Mapping[str, str],
     locale: str,
     *,
+    marks: DecimalMarks | None = None,
     need_answers: bool = True,
     first: int = 1,
-) -> list[Example]:
-    """`columns` maps roles to the data's own column names, where those differ. Rows without ids count from `first`."""
+) -> Iterator[Example]:
+    """`columns` maps roles to the data's own column names, where those differ. Rows without ids count from `first`.
+
+    Only with `marks` is the way that the rows write numbers checked.
+    """
     if not rows:
         raise NumeracyError(f"{name} has no rows. Add some below the header.")
-    present = {column_key(column): column.strip() for row in rows for column in row.cells}
-    keys = _choose_columns(present, name, columns, need_answers)
+    names = dict.fromkeys(column for row in rows for column in row.cells)
+    keys = _choose_columns({column_key(column): column.strip() for column in names}, name, columns, need_answers)
     if not need_answers:  # A column that was left wholly blank is as good as none.
-        filled = {column_key(column) for row in rows for column, cell in row.cells.items() if cell not in (None, "")}
+        filled = {column_key(column) for row in rows for column, cell in row.cells.items() if not _is_blank(cell)}
         keys = {role: key for role, key in keys.items() if role not in _ANSWER_ROLES or key in filled}
-    decimal_mark = separators_for(locale).decimal
-    examples = [_to_example(row, number, keys, decimal_mark) for number, row in enumerate(rows, start=first)]
-    if empty := sum(not example.context and not re.search(r"\d", example.question or "") for example in examples):
-        _logger.warning("%s: %d of %d rows have an empty context.", name, empty, len(examples))
-    return examples
+    key_of, decimal_mark = {column: column_key(column) for column in names}, separators_for(locale).decimal
+
+    def keyed() -> Iterator[Row]:
+        return (Row(where, {key_of[column]: cells[column] for column in cells}, mark) for where, cells, mark in rows)
+
+    answer_key = keys.get("answer") or keys.get("target", "")
+    if marks:
+        _survey(keyed(), keys, answer_key, marks)
+    empty = 0
+    for number, row in enumerate(keyed(), start=first):
+        if marks and answer_key in row.cells:
+            row.cells[answer_key] = marks.rewritten(row.cells[answer_key])
+        example = _to_example(row, number, keys, decimal_mark)
+        if marks:
+            _check_answer(example.answer, row.where, locale)
+        empty += not example.context and not re.search(r"\d", example.question or "")
+        yield example
+    if empty:
+        _logger.warning("%s: %d of %d rows have an empty context.", name, empty, len(rows))
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def _survey(rows: Iterable[Row], keys: Mapping[str, str], answer_key: str, marks: DecimalMarks) -> None:
+    prose = [keys[role] for role in ("question", "context", "source") if role in keys]
+    for where, cells, delimiter in rows:
+        if "answer_spans" not in cells:  # DROP's answers quote their passages, slips and all.
+            marks.see_cell(cells.get(answer_key), where, delimiter)
+            for text in (cells[key] for key in prose if type(cells.get(key)) is str):
+                marks.see_prose(text, where)
+    marks.settle()
+
+
+def _check_answer(answer: str, where: str, locale: str) -> None:
+    try:
+        parse_number(answer, locale=locale)
+    except NumeracyError as error:
+        raise NumeracyError(f"{where}: {error}") from error
 
 
 def _choose_columns(
@@ -112,7 +147,7 @@ def _choose_columns(
 
 
 def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) -> Example:
-    cells = {column_key(column): value for column, value in row.cells.items()}
+    cells = row.cells
     texts = {role: cell_text(cells.get(key), f"{row.where}: the {role}", decimal_mark) for role, key in keys.items()}
     for role in ("question", "answer", "source", "target"):
         if texts.get(role) == "":
@@ -131,39 +166,3 @@ def _to_example(row: Row, number: int, keys: dict[str, str], decimal_mark: str) 
         expression=texts.get("expression") or None,
         origin=str(cells["mined_from"]) if cells.get("mined_from") else None,
     )
-
-
-def cell_text(value: Any, what: str, decimal_mark: str) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, str):
-        if re.search("[\ud800-\udfff]", value):
-            raise NumeracyError(f"{what} holds half of a Unicode surrogate pair. Remove or complete it.")
-        return value.replace("\r\n", "\n").strip()
-    if isinstance(value, bool | numpy.bool_):
-        return str(value).lower()
-    if isinstance(value, Real | Decimal):
-        number = Decimal(str(value))
-        return (format(number, "f") if abs(number.adjusted()) < 30 else str(number)).replace(".", decimal_mark)
-    if isinstance(value, date | time):
-        return value.isoformat()
-    raise NumeracyError(f"{what} is a {type(value).__name__}. Give it as one text or number.")
-
-
-def check_decimal_marks(examples: Sequence[Example], name: str, locale: str, *, chosen: bool) -> None:
-    """Answers such as `12,5` would be scored as text in the wrong locale, and `1.250` beside them misread."""
-    other = "de" if separators_for(locale).decimal == "." else "en"
-    foreign = [
-        example
-        for example in examples
-        if not example.answer_spans
-        and len(example.answer) < 40
-        and parse_number(example.answer, locale=locale) is None
-        and parse_number(example.answer, locale=other) is not None
-    ]
-    if not foreign:
-        return
-    cause = f"{name}: the answer {foreign[0].answer!r} (row {foreign[0].id}) is no number in the locale {locale!r}."
-    if not chosen:
-        raise NumeracyError(f"{cause} Pass --locale {other}, or --locale {locale} to score such answers as text.")
-    _logger.warning("%s %d such answers are scored as text.", cause, len(foreign))

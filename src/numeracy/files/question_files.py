@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from numeracy.files.examples import ROLES, cell_text
-from numeracy.files.tables import column_key, read_leniently
+from numeracy.files.cells import cell_text, column_key
+from numeracy.files.decimal_marks import DecimalMarks
+from numeracy.files.examples import ROLES
+from numeracy.files.tables import read_leniently
 from numeracy.modeling.errors import NumeracyError, suggest
 
 _logger = logging.getLogger(__name__)
@@ -22,7 +24,7 @@ class QuestionRow(NamedTuple):
     fault: str | None = None
 
 
-def read_questions(path: Path, columns: Mapping[str, str], decimal_mark: str) -> Iterator[QuestionRow]:
+def read_questions(path: Path, columns: Mapping[str, str], marks: DecimalMarks) -> Iterator[QuestionRow]:
     if role := next((role for role in columns if role not in _ROLES), None):
         raise NumeracyError(f"Unknown column role {role!r}. {suggest(role, _ROLES)}")
     names = {role: [column_key(columns[role])] if role in columns else ROLES[role] for role in _ROLES}
@@ -43,12 +45,16 @@ def read_questions(path: Path, columns: Mapping[str, str], decimal_mark: str) ->
             texts = {
                 role: cell
                 if role == "context" and isinstance(cell, list)
-                else cell_text(cell, f"The {role}", decimal_mark)
+                else cell_text(cell, f"The {role}", marks.own)
                 for role, cell in found.items()
             }
+            for role in ("question", "context"):
+                if type(found.get(role)) is str:
+                    marks.see_prose(found[role], row.where)
             yield QuestionRow(row.where, **texts)  # type: ignore[arg-type]
         except NumeracyError as error:
             yield QuestionRow(row.where, fault=f"{row.where}: {error}")
+    marks.settle()
 
 
 def _check_header(path: Path, missing: list[str], columns: Mapping[str, str], header: Mapping[str, Any]) -> None:

@@ -13,11 +13,17 @@ _PLAIN_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    write_text(path, as_csv(rows))
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]], *, starts_file: bool = True) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(rows[0])
-    writer.writerows([_inert(cell) for cell in row.values()] for row in rows)
-    write_text(path, "\ufeff" + text.getvalue())  # Excel takes a file without this mark for Windows-1252.
+    if starts_file:
+        text.write("\ufeff")  # Excel takes a file without this mark for Windows-1252.
+        writer.writerow(map(_inert, rows[0]))
+    writer.writerows(map(_inert, row.values()) for row in rows)
+    return text.getvalue()
 
 
 def _inert(cell: Any) -> Any:

@@ -1,13 +1,18 @@
 """Decodes a text file as people's editors and spreadsheets save it."""
 
 import codecs
+import io
 import json
 import logging
-from decimal import Decimal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal, InvalidOperation
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.limits import LARGEST_READ
 
 _logger = logging.getLogger(__name__)
 
@@ -19,35 +24,97 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
+_BLOCK_BYTES = 2**16
+
+
+class TextFile(NamedTuple):
+    """A file that is known to be text throughout, and can be read line by line as often as needed."""
+
+    path: Path
+    encoding: str
+
+    @classmethod
+    def at(cls, path: Path) -> "TextFile":
+        with opened(path) as file:
+            return cls(path, _encoding_of(file, str(path)))
+
+    def lines(self) -> Iterator[str]:
+        """With their endings. Only CR and LF end a line."""
+        with self.path.open(encoding=self.encoding, newline="") as file:
+            while line := file.readline(LARGEST_READ + 1):
+                check_size(len(line), f"A line of {self.path}")
+                yield line
+
+    def text(self) -> str:
+        check_size(self.path.stat().st_size, str(self.path))
+        return self.path.read_bytes().decode(self.encoding)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise NumeracyError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    with file:
+        yield file
+
+
+def check_size(size: int, what: str) -> None:
+    if size > LARGEST_READ:
+        raise NumeracyError(
+            f"{what} is over {LARGEST_READ // 10**6} MB, which is the most that is read at once. Split it."
+        )
 
 
 def read_text(path: Path) -> str:
-    try:
-        return decode(path.read_bytes(), str(path))
-    except OSError as error:
-        raise NumeracyError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    with opened(path) as file:
+        return read_all(file, str(path))
+
+
+def read_all(file: IO[bytes], name: str) -> str:
+    """Also of a stream that does not say how long it is."""
+    content = io.BytesIO()
+    while block := file.read(_BLOCK_BYTES):
+        content.write(block)
+        check_size(content.tell(), name)
+    return decode(content.getvalue(), name)
 
 
 def decode(content: bytes, name: str) -> str:
-    """The text of a file in a marked Unicode encoding, in UTF-8, or else in Windows-1252."""
-    marked = next((encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
-    not_text = NumeracyError(f"{name} is not text in a known encoding. Save it as UTF-8.")
-    try:
-        text = content.decode(marked or "utf-8")
-    except UnicodeDecodeError as error:
-        # Valid multi-byte characters mean damaged UTF-8, which Windows-1252 would garble throughout.
-        if marked or not content.decode("utf-8", "ignore").isascii():
-            raise not_text from error
+    return content.decode(_encoding_of(io.BytesIO(content), name))
+
+
+def _encoding_of(file: IO[bytes], name: str) -> str:
+    """A marked Unicode encoding, UTF-8, or else Windows-1252."""
+    start = file.read(4)
+    marked = next((encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
+
+    def blocks(encoding: str, errors: str = "strict") -> Iterator[str]:
+        file.seek(0)
+        return codecs.iterdecode(iter(partial(file.read, _BLOCK_BYTES), b""), encoding, errors)
+
+    def fits(encoding: str) -> bool:
+        line = 1
         try:
-            text = content.decode("cp1252")
+            for text in blocks(encoding):
+                before, nul, _ = text.partition("\0")
+                line += before.count("\n")
+                if nul:
+                    raise NumeracyError(
+                        f"{name}, line {line} has a NUL character, so it is not text. Save it as plain UTF-8."
+                    )
         except UnicodeDecodeError:
-            raise not_text from error
-        if "\0" not in text:
-            _logger.warning("%s is not UTF-8, so it was read as Windows-1252.", name)
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise NumeracyError(f"{name}, line {line} has a NUL character, so it is not text. Save it as plain UTF-8.")
-    return text
+            return False
+        return True
+
+    if fits(marked or "utf-8"):
+        return marked or "utf-8"
+    # Valid multi-byte characters mean damaged UTF-8, which Windows-1252 would garble throughout.
+    if not marked and all(map(str.isascii, blocks("utf-8", "ignore"))) and fits("cp1252"):
+        _logger.warning("%s is not UTF-8, so it was read as Windows-1252.", name)
+        return "cp1252"
+    raise NumeracyError(f"{name} is not text in a known encoding. Save it as UTF-8.")
 
 
 def parse_json(text: str, where: str) -> Any:
@@ -57,3 +124,7 @@ def parse_json(text: str, where: str) -> Any:
     except json.JSONDecodeError as error:
         position = f"line {error.lineno}, column {error.colno}" if "\n" in text.strip() else f"column {error.colno}"
         raise NumeracyError(f"{where} is not valid JSON: {error.msg} ({position}). Correct it there.") from error
+    except InvalidOperation as error:
+        raise NumeracyError(f"{where} has a number whose exponent is too long. Remove it.") from error
+    except RecursionError as error:
+        raise NumeracyError(f"{where} is nested too deeply. Write one flat object for each row.") from error

@@ -11,9 +11,10 @@ import pyarrow
 import pyarrow.parquet
 
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG
-from numeracy.dataset_scripts.splits import in_usual_order, split_in_name
-from numeracy.files.hub_access import explain_loading_errors
-from numeracy.files.tables import DELIMITED, TABLE_SUFFIXES, read_grid, read_table
+from numeracy.dataset_scripts.sources import load_saved
+from numeracy.dataset_scripts.splits import files_by_split, table_files
+from numeracy.files.sheets import sheet_grid
+from numeracy.files.tables import SHEETS, read_table
 from numeracy.modeling.errors import NumeracyError
 
 _logger = logging.getLogger(__name__)
@@ -23,15 +24,10 @@ _Files = dict[str, list[Path]]  # By split.
 
 def own_tables(source: Path, configs: Any) -> tuple[dict[str, dict[str, Any]], set[Path]]:
     """The tables by config and split, and the files that they came from. `configs` is what a card declares."""
-    if any((source / name).exists() for name in ("dataset_dict.json", "state.json")):
-        import datasets  # Takes a second, and most data never needs it.
-
-        with explain_loading_errors("dataset", str(source)):
-            saved = datasets.load_from_disk(str(source))
+    if (saved := load_saved(source)) is not None:
         splits = saved if isinstance(saved, dict) else {"train": saved}
-        return {DEFAULT_CONFIG: {name: rows.with_format("arrow")[:] for name, rows in splits.items()}}, {
-            *source.rglob("*")
-        }
+        tables = {name: rows.with_format("arrow")[:] for name, rows in splits.items()}
+        return {DEFAULT_CONFIG: tables}, set(source.rglob("*"))
     if source.is_file():
         found = {DEFAULT_CONFIG: {"train": [source]}}
     elif isinstance(configs, list) and all(isinstance(each, dict) and "config_name" in each for each in configs):
@@ -44,28 +40,22 @@ def own_tables(source: Path, configs: Any) -> tuple[dict[str, dict[str, Any]], s
 
 
 def _by_name(folder: Path) -> _Files:
-    files: _Files = {}
-    for file in sorted([*folder.glob("*"), *folder.glob("data/*")]):
-        if file.suffix.lower() in TABLE_SUFFIXES and (split := split_in_name(file)):
-            # Such as test_ood.csv, which is no part of test.csv.
-            is_named = file.stem.startswith("test_") and file.stem.isidentifier() and not file.stem[5:].isdigit()
-            files.setdefault(file.stem if is_named else split, []).append(file)
-    if not files:
+    if not (files := files_by_split(table_files([*folder.glob("*"), *folder.glob("data/*")]))):
         raise NumeracyError(f"{folder} has no files named train, validation or test. Rename them, or pass one file.")
-    return {split: files[split] for split in in_usual_order(files)}
+    return files
 
 
 def _declared(source: Path, config: dict[str, Any]) -> _Files:
     folder, declared = source / str(config.get("data_dir", "")), config.get("data_files")
+    if not folder.resolve().is_relative_to(source.resolve()):
+        raise NumeracyError(f"README.md names the data_dir {config['data_dir']!r}, outside {source}. Correct it.")
     if not declared:
         return _by_name(folder)
     files: _Files = {}
     for entry in _listed(declared):
         split, patterns = (entry.get("split"), entry.get("path")) if isinstance(entry, dict) else ("train", entry)
         for pattern in map(str, _listed(patterns)):
-            is_inside = (
-                pattern and not Path(pattern).is_absolute() and ".." not in (folder / pattern).relative_to(source).parts
-            )
+            is_inside = pattern and not Path(pattern).is_absolute() and ".." not in Path(pattern).parts
             if not (is_inside and (matches := sorted(filter(Path.is_file, folder.glob(pattern))))):
                 raise NumeracyError(f"README.md names the data files {pattern!r}, which {source} lacks. Correct it.")
             files.setdefault(str(split), []).extend(matches)
@@ -98,16 +88,16 @@ def _table(file: Path) -> Any:
     with _typed(file):
         if file.suffix.lower() == ".parquet":
             return pyarrow.parquet.read_table(file)
-        if file.suffix.lower() in DELIMITED:
-            return _delimited(file)
+        if file.suffix.lower() in SHEETS:
+            return _sheet(file)
         rows = [row.cells for row in read_table(file)]
         names = dict.fromkeys(name for row in rows for name in row)
         return pyarrow.table({name: [_as_json(row.get(name)) for row in rows] for name in names})
 
 
-def _delimited(file: Path) -> Any:
+def _sheet(file: Path) -> Any:
     """Through our reader, since `load_dataset` would turn 00731 into 731 and trip over a semicolon."""
-    title, grid = read_grid(file)
+    grid, title, _ = sheet_grid(file, is_limited=False)
     if title:
         _logger.warning("%s: what stands above the header was left out.", file)
     columns: dict[str, list[str]] = {}

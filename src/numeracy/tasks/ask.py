@@ -13,9 +13,10 @@ from numeracy.evaluation.calculating import BATCH_TOKENS, is_calculator
 from numeracy.evaluation.metrics import predicted_value
 from numeracy.evaluation.predict import best_device, predict, trained_decoding
 from numeracy.files.bundled import locate_model
-from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint
+from numeracy.files.cells import cell_text
+from numeracy.files.checkpoints import Model, Tokenizer, check_model_choice, load_checkpoint
 from numeracy.files.contexts import read_source
-from numeracy.files.examples import Example, cell_text
+from numeracy.files.examples import Example
 from numeracy.modeling.calculator_answers import Answer, check_options
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.linear_tables import Table
@@ -63,6 +64,7 @@ class Asker:
     model: Model
     tokenizer: Tokenizer
     locale: str
+    locale_was_chosen: bool
     options: dict[str, Any]
 
     @classmethod
@@ -77,8 +79,7 @@ class Asker:
     ) -> "Asker":
         check_options(decimals, threshold)
         separators_for(locale or "en")
-        if not isinstance(choice, str | os.PathLike | tuple):
-            raise NumeracyError("A model object needs its tokenizer. Pass the pair (model, tokenizer), or a folder.")
+        check_model_choice(choice)
         if not isinstance(choice, tuple):
             name = locate_model(choice)
             saved = tuple((file.resolve(), file.stat().st_mtime_ns) for file in Path(name).glob("*.safetensors"))
@@ -90,7 +91,8 @@ class Asker:
                 raise NumeracyError("This model writes digits, so it takes no threshold or decimals. Leave them out.")
             if separators_for(own).decimal != separators_for(locale or own).decimal:
                 raise NumeracyError(f"This model reads and writes numbers in the locale {own!r}. Use that one.")
-        return cls(model, tokenizer, locale or own, {"abstain": abstain, "threshold": threshold, "decimals": decimals})
+        options = {"abstain": abstain, "threshold": threshold, "decimals": decimals}
+        return cls(model, tokenizer, locale or own, locale is not None, options)
 
     def answer(self, rows: Sequence[tuple[Any, Any]]) -> list[Answer | NumeracyError]:
         """For each question and context, its answer, or what is wrong with it."""
@@ -107,13 +109,16 @@ class Asker:
             results.update(zip(ready, answers, strict=True))
         return list(results.values())
 
+    def read(self, context: Any, question: str = "") -> str | Table:
+        context = "" if context is None else context
+        return read_source(context, self.locale, locale_was_chosen=self.locale_was_chosen, beside=question)
+
     def _prepared(self, question: Any, context: Any) -> Any:
         """A calculator's input, or another model's answer."""
         if not isinstance(question, str) or not question.strip():
             raise NumeracyError("The question is empty, or is not a text. Write one.")
-        source = read_source("" if context is None else context, separators_for(self.locale).decimal)
-        for text in (question, source) if isinstance(source, str) else (question,):
-            cell_text(text, "The text", "")  # Refuses what no tokenizer can take.
+        cell_text(question, "The question", "")  # Refuses what no tokenizer can take.
+        source = self.read(context, question)
         if is_calculator(self.model):
             return self.model.read(self.tokenizer, question, source, self.locale)
         example = Example("1", question, source.text() if isinstance(source, Table) else source, "")

@@ -8,7 +8,7 @@ from numeracy.dataset_scripts.inference.derivations import CHECKING, Deriver
 from numeracy.dataset_scripts.inference.evidence import Evidence
 from numeracy.files.contexts import read_source
 from numeracy.modeling.errors import NumeracyError
-from numeracy.modeling.locales import separators_for
+from numeracy.modeling.limits import check_length
 from numeracy.modeling.number_parser import Number
 from numeracy.modeling.sentences import sentence_spans
 
@@ -28,7 +28,7 @@ class CheckedNumber:
         return self.derivation is not None
 
 
-def check(text: str, source: Any, *, locale: str = "en") -> list[CheckedNumber]:
+def check(text: str, source: Any, *, locale: str | None = None) -> list[CheckedNumber]:
     """For each number in `text`, whether `source` supports it, and by what derivation.
 
     Supported means that the number can be derived, not that its sentence is true. Numbers that name something, as
@@ -37,14 +37,15 @@ def check(text: str, source: Any, *, locale: str = "en") -> list[CheckedNumber]:
     Args:
         text: A summary or description.
         source: A text or Markdown table, a list of rows (lists or dicts), a DataFrame, or a file's `Path`.
-        locale: How both of them write numbers.
+        locale: How both of them write numbers. By default `en`, but a file's cells may show decimal commas.
     """
     if not isinstance(text, str):
         raise NumeracyError(f"The text to check is a {type(text).__name__}. Pass a string.")
-    source = read_source(source, separators_for(locale).decimal)
+    check_length(text, "The text to check")
+    source = read_source(source, locale or "en", locale_was_chosen=locale is not None, beside=text)
     if isinstance(source, str) and not source.strip():
         raise NumeracyError("The source is empty, so there is nothing to check against.")
-    deriver = Deriver(Evidence(source, locale), CHECKING)
+    deriver = Deriver(Evidence(source, locale or "en"), CHECKING)
     checked = []
     for start, end in sentence_spans(text):
         for claim, derivation, _ in deriver.derive(text[start:end]):

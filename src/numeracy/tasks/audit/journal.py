@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from numeracy.files.atomic import write_text
+from numeracy.files.atomic import locked, write_text
 from numeracy.files.records import FORMAT_VERSION, read_record
 from numeracy.modeling.errors import NumeracyError, check_format_version
 from numeracy.tasks.audit.subjects import Reply
@@ -83,12 +81,7 @@ def open_journal(folder: Path | None, identity: Mapping[str, Any], settings: Map
         known = _finished(folder, identity, settings)
     elif (folder / PAGE).exists() and not (folder / _JOURNAL).exists():
         raise NumeracyError(f"{folder / PAGE} would be lost. Move it, or pass another --out.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / _LOCK).acquire(blocking=False)
-    except Timeout as error:
-        raise NumeracyError(f"Another audit is running in {folder}. Wait, or pass another --out.") from error
-    with lock:
+    with locked(folder / _LOCK, f"Another audit is running in {folder}. Wait, or pass another --out."):
         journal = Journal(folder / _JOURNAL, identity)
         journal.replies = known | journal.replies
         yield journal

@@ -15,6 +15,7 @@ from numeracy.modeling.expressions import Expression, Literal, Node, evaluate, e
 from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_literals import EXACT
 from numeracy.modeling.number_parser import Number, find_numbers, parse_number
+from numeracy.modeling.table_headers import YEAR
 from numeracy.tasks.audit.problems import Pair, Plan, Problem, by_level
 
 _logger = logging.getLogger(__name__)
@@ -23,7 +24,6 @@ AS_WRITTEN, ATYPICAL = "as written", "× 1,000"
 _POWERS = {AS_WRITTEN: 0, "× 10": 1, ATYPICAL: 3, "× 1,000,000": 6}
 _LARGEST_COUNT = 12
 _CONVERSIONS = (16, 24, 32, 52, 60, 100, 365, 1000, 3600)
-_YEAR = re.compile(r"(?:19|20)\d\d")
 _AFTER_AN_HOUR = re.compile(r"(?i):\d| ?(?:[ap]\.?m\b|o.clock)")
 
 
@@ -93,7 +93,7 @@ def _amounts(expression: Expression, numbers: Sequence[tuple[str, Number]], loca
     """The values to multiply. One that is a count, a constant, a year or a percentage anywhere stays everywhere."""
     fixed = {Fraction(0), Fraction(1), *_factors(expression)}
     for text, number in numbers:
-        is_time = _YEAR.fullmatch(number.text) or _AFTER_AN_HOUR.match(text, number.end)
+        is_time = YEAR.fullmatch(number.text) or _AFTER_AN_HOUR.match(text, number.end)
         if is_time or re.search(r"\d:$", text[max(number.start - 2, 0) : number.start]) or not _digits(number, locale):
             fixed.add(abs(exact(number.value)))
     written = Counter(abs(exact(number.value)) for _, number in numbers)

@@ -9,6 +9,7 @@ from tqdm.auto import tqdm
 
 from numeracy.dataset_scripts.sources import open_data
 from numeracy.files.atomic import write_text
+from numeracy.files.frames import DataChoice, name_of
 from numeracy.files.hub_access import shareable_name
 from numeracy.files.records import library_versions, write_record
 from numeracy.modeling.errors import NumeracyError
@@ -25,7 +26,7 @@ DEFAULT_LIMIT = 1200
 
 def audit(
     model: str | os.PathLike[str] | tuple[Any, Any] | Callable[[str, str], Any],
-    data: str | os.PathLike[str] | None = None,
+    data: DataChoice | None = None,
     *,
     limit: int | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -42,7 +43,7 @@ def audit(
     Args:
         model: A Hub id, a folder, a bundled name, a `(model, tokenizer)` pair, or a function
             `(question, context) -> str`, which can call a hosted model.
-        data: Your own file or dataset with an `expression` column, in place of the built-in pairs.
+        data: Your own file, dataset or DataFrame with an `expression` column, in place of the built-in pairs.
         limit: The most questions to ask. By default 1,200.
         out: A folder for `audit.json` and `audit.html`. With it, an interrupted audit resumes.
         shots: How many solved examples come before each question.
@@ -76,7 +77,7 @@ def audit(
         subject = function_subject(model)
 
     folder = None if out is None else Path(out)
-    source = None if data is None else shareable_name(os.fspath(data))
+    source = None if data is None else shareable_name(name_of(data))
     settings = {**subject.identity, "data": source, "limit": limit, "seed": seed, "shots": shots, "locale": locale}
     with open_journal(folder, subject.identity, settings) as journal:
         _ask(subject, plan, journal)
@@ -94,7 +95,7 @@ def audit(
 
 
 def _own(
-    data: str | os.PathLike[str], columns: Mapping[str, str] | None, limit: int, seed: int, locale: str | None
+    data: DataChoice, columns: Mapping[str, str] | None, limit: int, seed: int, locale: str | None
 ) -> tuple[Plan, dict[str, int]]:
     source = open_data(data, columns=columns)
     examples = source.examples(

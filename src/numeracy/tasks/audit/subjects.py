@@ -61,11 +61,10 @@ def model_subject(
     from numeracy.evaluation.encoding import token_limit
     from numeracy.evaluation.predict import best_device, predict, trained_decoding
     from numeracy.evaluation.prompting import is_causal
-    from numeracy.files.checkpoints import load_checkpoint
+    from numeracy.files.checkpoints import check_model_choice, load_checkpoint
 
+    check_model_choice(choice)
     if isinstance(choice, tuple):
-        if len(choice) != 2 or not hasattr(choice[0], "state_dict"):
-            raise NumeracyError("A pair is a model and then its tokenizer. Pass (model, tokenizer).")
         model, tokenizer = choice
         name = shareable_name(model.name_or_path) if model.name_or_path else type(model).__name__
     else:

@@ -1,0 +1,80 @@
+"""Tokenizing, generating and asking."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import torch
+from timing import Line, drop_examples, speed_ratio, time_ratio
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+from numeracy import retrofit
+from numeracy.dataset_scripts.sources import open_data
+from numeracy.dataset_scripts.splits import subsample
+from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
+from numeracy.tasks.ask import Asker
+
+T5, BART, BERT = "google-t5/t5-small", "facebook/bart-base", "google-bert/bert-base-uncased"
+TWENTY_STEPS = {"min_new_tokens": 20, "max_new_tokens": 20, "num_beams": 1, "do_sample": False}
+
+
+def tokenizer() -> Iterator[Line]:
+    passages = sorted({example.context for example in drop_examples()})
+    for name in (BART, T5, BERT):
+        stock = AutoTokenizer.from_pretrained(name)
+        ours, baseline = (
+            partial(each, passages, verbose=False) for each in (NumeracyTokenizer.from_stock(stock), stock)
+        )
+        own_tokens, stock_tokens = (sum(map(len, each()["input_ids"])) for each in (ours, baseline))
+        yield speed_ratio(ours, baseline, 21) | {
+            "case": name,
+            "texts": len(passages),
+            "tokens": own_tokens / stock_tokens,
+        }
+
+
+def digit_places() -> Iterator[Line]:
+    (model, own_tokenizer), stock = retrofit(T5), AutoModelForSeq2SeqLM.from_pretrained(T5)
+    rows = subsample(open_data("contextual-bias-qa").examples("validation", "en", locale_was_chosen=True), 8, 0)
+    texts = [f"question: {row.question} context: {row.context}" for row in rows]
+    batch = own_tokenizer(texts, text_target=[row.answer for row in rows], padding=True, return_tensors="pt")
+
+    def step(each: torch.nn.Module, optimizer: torch.optim.Optimizer) -> None:
+        each(**batch).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    steps = (
+        partial(step, each.train(), torch.optim.AdamW(each.parameters(), 0, fused=True)) for each in (model, stock)
+    )
+    yield time_ratio(*steps, 25) | {"case": f"{T5}, a training step"}
+    inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
+    calls = (partial(each.eval().generate, **inputs, **TWENTY_STEPS) for each in (model, stock))
+    yield time_ratio(*calls, 25) | {"case": f"{T5}, `generate`"}
+
+
+def genbert_cache() -> Iterator[Line]:
+    model, own_tokenizer = retrofit(BERT)
+    [row] = subsample(drop_examples(), 1, 0)
+    inputs = own_tokenizer(row.question, row.context, truncation=True, max_length=256, return_tensors="pt")
+    calls = (partial(model.eval().generate, **inputs, **TWENTY_STEPS, use_cache=each) for each in (True, False))
+    yield speed_ratio(*calls, 5) | {"case": BERT}
+
+
+def ask() -> Iterator[Line]:
+    asker = Asker.of("calculator")
+    word_problems = open_data("contextual-bias-qa").examples("test_ood", "en", locale_was_chosen=True)
+    for case, rows in (
+        ("word problems", subsample(word_problems, 256, 0)),
+        ("DROP", subsample(drop_examples(), 32, 0)),
+    ):
+        answer, batches = partial(asker.answer, [(row.question, row.context) for row in rows]), []
+        # The baseline gets the very batches that `ask` makes, already tokenized and sorted.
+        with asker.model.bert.register_forward_pre_hook(lambda _, *given: batches.append(given), with_kwargs=True):  # noqa: B023
+            answer()
+        yield time_ratio(answer, partial(_encode, asker.model.bert, batches), 5) | {"case": case, "rows": len(rows)}
+
+
+@torch.no_grad()
+def _encode(encoder: torch.nn.Module, batches: list[tuple]) -> None:
+    for arguments, options in batches:
+        encoder(*arguments, **options)

@@ -1,0 +1,138 @@
+"""Finds the header and the rows of a sheet: a delimited text file, or a page of a workbook."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from numeracy.files import workbooks
+from numeracy.files.cells import Grid, Row, column_key
+from numeracy.files.delimited import DELIMITERS, NO_DELIMITER, Line, split_lines
+from numeracy.files.text_files import TextFile
+from numeracy.modeling.errors import NumeracyError, first_few
+from numeracy.modeling.limits import check_cells
+
+_logger = logging.getLogger(__name__)
+
+_ROWS_SEARCHED_FOR_HEADER = 20
+
+
+class _Sheet(NamedTuple):
+    """One way to read a file."""
+
+    place: str  # What a line's number follows in a message.
+    delimiter: str
+    lines: Callable[[], Iterator[Line]]
+
+    def opening(self) -> list[list[str]]:
+        """The first rows, up to any fault. Quotes look stray under the wrong delimiter."""
+        rows: list[list[str]] = []
+        with suppress(NumeracyError):
+            rows.extend(cells for _, cells in _sound(islice(self.lines(), _ROWS_SEARCHED_FOR_HEADER)))
+        return rows
+
+
+def _split_at(file: TextFile, delimiter: str) -> _Sheet:
+    return _Sheet(f"{file.path}, line", delimiter, partial(split_lines, file, delimiter))
+
+
+def _page(path: Path, expected: set[str]) -> _Sheet:
+    """The first that shows most of the expected names."""
+    pages = {
+        name: _Sheet(f"{path}, sheet {name!r}, row", "", partial(workbooks.sheet_lines, path, name))
+        for name in workbooks.sheet_names(path)
+    }
+    if not (filled := [name for name, page in pages.items() if next(page.lines(), None)]):
+        raise NumeracyError(f"{path} has no rows on any visible sheet. Add some below a header.")
+    chosen = max(filled, key=lambda name: _best_header(pages[name], expected)[0])
+    if others := [repr(name) for name in filled if name != chosen]:
+        _logger.warning("%s: only the sheet %r was read, and not %s.", path, chosen, first_few(others))
+    return pages[chosen]
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def _sound(lines: Iterable[Line]) -> Iterator[tuple[int, list[str]]]:
+    for number, cells in lines:
+        if isinstance(cells, NumeracyError):
+            raise cells
+        yield number, cells
+
+
+def _best_header(sheet: _Sheet, expected: set[str]) -> tuple[int, int, int]:
+    """How many expected names it shows, its index as a negative number, and its width. More is better."""
+    rows = enumerate(sheet.opening())
+    return max(((len(expected & {*map(column_key, row)}), -index, len(row)) for index, row in rows), default=(0, 0, 0))
+
+
+def sheet_rows(path: Path, expected: set[str]) -> Iterator[Row | NumeracyError]:
+    """The header is the row that shows most of the expected names, or else the widest first row."""
+    file = None if _is_workbook(path) else TextFile.at(path)
+    choices = [_split_at(file, delimiter) for delimiter in DELIMITERS] if file else [_page(path, expected)]
+    (_, position, _), sheet = max(((_best_header(each, expected), each) for each in choices), key=lambda pair: pair[0])
+    lines = sheet.lines()
+    if not (above := list(_sound(islice(lines, 1 - position)))):
+        return
+    header_line, header = above[-1]
+    if file and len(header) == 1:
+        lines = (line for line in split_lines(file, NO_DELIMITER) if line[0] > header_line)
+    if position:
+        _logger.warning("%s %d is the header, and what stands above it was skipped.", sheet.place, header_line)
+    named = [column_key(name) for name in header if name.strip()]
+    if repeated := next((key for key in sorted(expected) if named.count(key) > 1), None):
+        raise NumeracyError(f"{path} has two columns named {repeated!r}. Rename one.")
+
+    width = max(index for index, name in enumerate(header, start=1) if name.strip())
+    for number, cells in lines:
+        where = f"{sheet.place} {number}"
+        if isinstance(cells, NumeracyError):
+            yield cells
+        elif any(cell.strip() for cell in cells[width:]):
+            advice = f"Put quotes around text that contains {sheet.delimiter!r}, or name" if file else "Name"
+            yield NumeracyError(f"{where} has more cells than the header's {width} names. {advice} every column.")
+        elif cells == header:
+            _logger.warning("%s repeats the header, and was skipped.", where)
+        else:
+            yield Row(where, dict(zip(header, cells + [""] * len(header), strict=False)), sheet.delimiter)
+
+
+def sheet_grid(path: Path, *, is_limited: bool = True) -> Grid:
+    """What stands above the first row with several cells is the title."""
+    if _is_workbook(path):
+        sheet = _page(path, set())
+    else:
+        sheet = max(map(partial(_split_at, TextFile.at(path)), DELIMITERS), key=_usual_width)
+    rows, count = [], 0
+    for _, cells in _sound(sheet.lines()):
+        rows.append(cells)
+        count += len(cells) * is_limited
+        check_cells(count, str(path))
+    if rows and rows[0][0].lower().startswith("sep=") and len("".join(rows[0])) <= 5:  # Excel's note of the delimiter.
+        del rows[0]
+    header = next((index for index, cells in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
+    if header and sheet.delimiter == "," and len(rows[0]) == 1 and not any(map(str.isalpha, "".join(rows[header]))):
+        return Grid([[",".join(cells)] for cells in rows])  # One column, whose numbers have commas.
+    header = header if header < len(rows) - 1 else 0
+    title = " ".join(cell for cells in rows[:header] for cell in cells if cell)
+    return Grid(_without_margins(rows[header:]), title, sheet.delimiter)
+
+
+def _without_margins(rows: list[list[str]]) -> list[list[str]]:
+    """An empty first column would be taken for the labels."""
+    filled = {index for row in rows for index, cell in enumerate(row) if cell.strip()}
+    return [row[min(filled) : max(filled) + 1] for row in rows]
+
+
+def _usual_width(sheet: _Sheet) -> tuple[int, bool, int]:
+    """How many of the first rows agree on having several cells, and how many cells that is.
+
+    Where commas and another delimiter both fit every row, the commas are in the numbers.
+    """
+    widths = [len(cells) for cells in sheet.opening()]
+    agreeing = ((widths.count(width), sheet.delimiter != ",", width) for width in widths if width > 1)
+    return max(agreeing, default=(0, False, 0))

@@ -1,0 +1,137 @@
+"""Runs the snippets of pages, as a reader would: each page in order, in an empty folder, with the installed package.
+
+    python snippets.py [--all] PAGE...
+
+Without --all, a page ends at its first snippet that trains or downloads. With it, long commands are cut to a few steps.
+"""
+
+import csv
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+from support import PAIRS, QUESTIONS, save_tiny_checkpoint, write_csv
+
+import numeracy
+
+BLOCK = re.compile(r"^```(bash|console|python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SLOW = re.compile(r"\btrain\b|reproduce|publish|retrofit|Trainer|my-model|make |--path|google/|numeracy evaluate")
+NOT_RUN = {
+    "pip install": "wheel_check.py installs",
+    "make test": "it is the tests",
+    "--push": "test_publish.py has a server for it",
+    "numeracy demo": "test_demo.py starts and stops it",
+    "FIRST_HOST": "it needs several machines",
+}
+FEW_STEPS = {"max_steps": 2, "eval_steps": 2, "train_rows": 16, "validation_rows": 4, "test_rows": 4}
+ONE_ARM = {"contextual-bias": "genbert-subword", "arithmetic-pretraining": "masked-full", "causal": "plain-sft"}
+PUBLISHERS_FILES = {"released-pairs": "inp/inp_scigen.tar.gz"}
+# What a page's Python takes for granted.
+GIVEN = {
+    "causal.md": """
+model, tokenizer = __import__("numeracy").retrofit("HuggingFaceTB/SmolLM2-135M-Instruct")
+rows = __import__("datasets").Dataset.from_list([{"prompt": "1 + 1?", "answer": "2"}])""",
+    "pretraining.md": """
+import transformers
+model, tokenizer = __import__("numeracy").retrofit("google-t5/t5-small")
+args, collator = transformers.Seq2SeqTrainingArguments("out"), transformers.DataCollatorForSeq2Seq(tokenizer)
+rows = [tokenizer("1 and 2", text_target="3")]""",
+}
+
+
+def write_readers_files(page):
+    rows = [row | {"expression": " + ".join(re.findall(r"\d+", row["context"]))} for row in QUESTIONS]
+    for name in ("my.csv", "other.csv", "questions.csv"):
+        write_csv(Path(name), PAIRS if page.name == "pretraining.md" else rows)
+    write_csv(Path("new.csv"), [{"source": row["source"]} for row in PAIRS[:2]])
+    for name in ("table.csv", "sales.csv"):
+        Path(name).write_text("Region,Sales\nNorth,80\nSouth,45\n")
+    Path("summary.txt").write_text("North sold 35 more than South.")
+    Path("noun_obj_quantization.csv").write_text(
+        "obj\thead\tdim\tmean\tperc_5\tperc_25\tmedian\tperc_75\tperc_95\tstd\n"
+        "bicycle\tbicycle\tCURRENCY\t400\t50\t200\t400\t900\t2000\t100\n"
+    )
+    text = page.read_text(encoding="utf-8")
+    if sys.argv[1] == "--all" and "my-model" in text and "--out my-model" not in text:
+        stock = save_tiny_checkpoint("t5", Path("stock"))
+        numeracy.train("finetune", out="my-model", model=str(stock), data="my.csv", max_steps=1, max_target_tokens=4)
+        for name in ("baseline", "ours"):
+            numeracy.evaluate("calculator", "my.csv", predictions=f"{name}.jsonl")
+
+
+def label_statements():
+    with Path("sheets/statements.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [row | {"label": "entailed"} for row in csv.DictReader(file)]
+    write_csv(Path("sheets/statements.csv"), rows)
+
+
+def shortened(words):
+    """The command with the real datasets' paths, and with flags that end it soon. A later flag wins."""
+    command, subject = [*words[words.index("numeracy") + 1 :], ""][:2]
+    if "--path" in words and not Path(words[words.index("--path") + 1]).exists():
+        name = words[words.index("--source") + 1] if "--source" in words else subject
+        words += ["--path", os.path.join(os.environ["NUMERACY_TEST_DATA"], PUBLISHERS_FILES.get(name, name))]  # noqa: PTH118
+    if command in ("train", "reproduce"):
+        two_stages = subject in ("pretrain-finetune", "causal-grpo")
+        words += [
+            f"--set={stage}{key}={value}"
+            for stage in ["", "pretraining."][: 1 + two_stages]
+            for key, value in FEW_STEPS.items()
+        ]
+        words += ["--set=data_rows=200", "--set=mix.mawps=8"] * (subject == "calculator-base")
+        words += ["--only", ONE_ARM[subject]] if command == "reproduce" else []
+    words += ["--limit=8"] * (command in ("evaluate", "audit")) + ["--rows=100"] * ("--rows" in words)
+    return words
+
+
+def run_line(line):
+    """Its standard output."""
+    words = shlex.split(line, comments=True)
+    print("$", shlex.join(words), flush=True)
+    if reason := next((reason for text, reason in NOT_RUN.items() if text in " ".join(words)), None):
+        return print(f"  Not run: {reason}.")
+    if words[0] == "cd":
+        return os.chdir(words[1])
+    if words[0] == "make":
+        recipe = (Path(__file__).parents[1] / "Makefile").read_text().partition(f"\n{words[1]}:")[2].split("\n\n")[0]
+        return [run_line(each.replace("$(BIN)/", "")) for each in recipe.splitlines()[1:]]
+    if words[1:3] == ["human-eval", "score"]:
+        label_statements()
+    program = [sys.executable, "-m", "torch.distributed.run", "--local-addr=127.0.0.1"]
+    program = program if words[0] == "torchrun" else [Path(sys.executable).with_name(words[0])]
+    done = subprocess.run([*program, *shortened(words)[1:]], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def run_page(page):
+    write_readers_files(page)
+    names = {}
+    for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if sys.argv[1] != "--all" and (SLOW.search(text) or language == "yaml"):
+            return
+        if language == "python":
+            print(">>>", text.strip().splitlines()[-1], flush=True)
+            exec(GIVEN.get(page.name, "") + "\n" + text, names)
+        elif language == "console":
+            command, shown = text.removeprefix("$ ").split("\n", 1)
+            assert run_line(command) == shown
+        elif language == "yaml":
+            Path("own.yaml").write_text(text)
+            write_csv(Path("my.csv"), [{key.replace("context", "text"): row[key] for key in row} for row in QUESTIONS])
+            run_line("numeracy train own.yaml --out own")
+        else:
+            for line in text.replace("\\\n", "").splitlines():
+                run_line(line)
+
+
+if __name__ == "__main__":
+    for page in (Path(name).resolve() for name in sys.argv[1:] if name != "--all"):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            print(f"# {page.name}", flush=True)
+            run_page(page)

@@ -1,0 +1,169 @@
+"""Workbooks, tables in memory, and the ways in which spreadsheets write numbers."""
+
+import json
+import zipfile
+from datetime import date
+from decimal import Decimal
+
+import datasets
+import openpyxl
+import pandas
+import pytest
+from support import QUESTIONS, write_csv
+
+from numeracy import NumeracyError, ask, audit, check, evaluate, train
+from numeracy.dataset_scripts.sources import open_data
+from numeracy.files.contexts import read_source
+
+HEADER = ["question", "context", "answer"]
+
+
+def workbook(path, formats=None, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cell, number_format in (formats or {}).items():
+            sheet[cell].number_format = number_format
+    book.save(path)
+    return path
+
+
+def answers(data, locale=None):
+    return [row.answer for row in open_data(data).examples("all", locale or "en", locale_was_chosen=bool(locale))]
+
+
+def text_file(tmp_path, content):
+    (tmp_path / "a.csv").write_text(content, encoding="utf-8")
+    return tmp_path / "a.csv"
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (731, "00000", "00731"),
+        ("00731", "@", "00731"),
+        (2.5, "0.00", "2.50"),
+        (2.567, "0.00", "2.567"),
+        (0.1 + 0.2, "General", "0.3"),
+        (0.15, "0%", "15%"),
+        (80, '"$"#,##0', "$80"),
+        (80, "#,##0.00 [$€-407]", "€80.00"),
+        (-1200, "#,##0;(#,##0)", "-1200"),
+        (1.234, "General", "1.234"),
+        (date(2024, 3, 1), "yyyy-mm-dd", "2024-03-01"),
+    ],
+)
+def test_a_workbooks_number_is_read_as_its_cell_shows_it(tmp_path, value, number_format, shown):
+    path = workbook(tmp_path / "a.xlsx", {"C2": number_format}, Data=[HEADER, ["q", "c", value]])
+    assert answers(path) == [shown]
+
+
+def test_the_sheet_with_the_columns_is_found_below_its_title(tmp_path, caplog):
+    rows = [
+        ["My questions"],
+        [],
+        [None, "Question ", "CONTEXT", "answer"],
+        [None, "q", "c", 1.5],
+        [],
+        [None, "r", "d", 2],
+    ]
+    path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"]], Data=rows)
+    assert answers(path) == ["1.5", "2"]
+    assert "only the sheet 'Data' was read, and not 'Notes'" in caplog.text
+    assert answers(path, "de") == ["1,5", "2"]
+
+
+def test_bad_workbooks_are_named(tmp_path):
+    with pytest.raises(NumeracyError, match="cell C2 is a formula without a value"):
+        answers(workbook(tmp_path / "a.xlsx", Data=[HEADER, ["q", "c", "=1+1"]]))
+    with pytest.raises(NumeracyError, match="no rows on any visible sheet"):
+        answers(workbook(tmp_path / "a.xlsx", Data=[]))
+    (tmp_path / "cut.xlsx").write_bytes((tmp_path / "a.xlsx").read_bytes()[:900])
+    with zipfile.ZipFile(tmp_path / "other.xlsx", "w") as archive:
+        archive.writestr("notes.txt", "no workbook")
+    for name in ("cut.xlsx", "other.xlsx"):
+        with pytest.raises(NumeracyError, match="not a whole xlsx file"):
+            answers(tmp_path / name)
+
+
+def test_tables_in_memory_keep_their_digits():
+    frame = pandas.DataFrame({"Question": ["q", None], "context": ["c", None], "answer": [19.99, None]})
+    assert answers(frame.astype({"answer": "float32"})) == ["19.99"]
+    assert answers(datasets.Dataset.from_list([{"question": "q", "context": "c", "answer": "00731"}])) == ["00731"]
+    with pytest.raises(NumeracyError, match="The data is a list"):
+        open_data(QUESTIONS)
+
+
+def test_every_function_takes_a_dataframe_or_a_workbook_as_it_takes_a_csv(stock_folders, tmp_path):
+    rows = [row | {"expression": "+".join(filter(str.isdigit, row["context"].split()))} for row in QUESTIONS]
+    forms = [
+        write_csv(tmp_path / "a.csv", rows),
+        workbook(tmp_path / "a.xlsx", Data=[list(rows[0]), *(list(row.values()) for row in rows)]),
+        pandas.DataFrame(rows),
+    ]
+    settings = {"model": stock_folders["t5"], "max_steps": 1, "max_target_tokens": 4}
+    results = [
+        (
+            train("finetune", out=tmp_path / f"run-{number}", data=data, **settings)["data"],
+            evaluate(tmp_path / "run-0", data),
+            audit(lambda question, context: "12", data).replies,
+        )
+        for number, data in enumerate(forms)
+    ]
+    assert results[0] == results[1] == results[2]
+    assert json.loads((tmp_path / "run-2/results.json").read_text())["recipe"]["data"] == "DataFrame"
+
+
+@pytest.mark.parametrize("form", ["csv", "decimal commas", "xlsx", "frame"])
+def test_a_bracketed_cell_is_negative_in_every_form(tmp_path, form):
+    rows = [["Item", "Amount"], ["Profit", "3,000.50"], ["Loss", "(1,200)"]]
+    source = {
+        "csv": lambda: text_file(tmp_path, 'Item,Amount\nProfit,"3,000.50"\nLoss,"(1,200)"\n'),
+        "decimal commas": lambda: text_file(tmp_path, "Item;Amount\nProfit;3.000,50\nLoss;(1.200)\n"),
+        "xlsx": lambda: workbook(tmp_path / "a.xlsx", Data=rows),
+        "frame": lambda: pandas.DataFrame(rows[1:], columns=rows[0]),
+    }[form]()
+    [total] = check("Profit and loss come to a total of 1800.5.", source)
+    assert sorted(cell.value for cell in total.cells) == [-1200, Decimal("3000.5")]
+    assert ask("What is the amount of the loss?", source, abstain=False).operands[0].value == -1200
+
+
+@pytest.mark.parametrize(
+    ("cells", "read"),
+    [
+        (["12,5", "1.234"], ["12.5", "1234"]),
+        (["12.5", "1.234"], ["12.5", "1.234"]),
+        (["1.234.567", "1,234"], ["1234567", "1.234"]),
+        (["0,125", "00731", "2,50"], ["0.125", "00731", "2.50"]),
+        (["1 234,5 €"], ["1234.5 €"]),
+    ],
+)
+def test_one_clear_number_settles_the_decimal_mark_of_all(tmp_path, cells, read):
+    assert (
+        answers(text_file(tmp_path, "question;context;answer\n" + "".join(f"q;c;{cell}\n" for cell in cells))) == read
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("question,context,answer\nq,c,1.234\n", r"line 2: '1\.234' could have decimals or be in the thousands"),
+        ("question;context;answer\nq;c;1,200\n", "'1,200' could have decimals"),
+        ("question;context;answer\nq;It was 2,5 m.;12,5\n", "the text may be written alike"),
+    ],
+)
+def test_an_unclear_number_names_the_flag_that_settles_it(tmp_path, content, cause):
+    path = text_file(tmp_path, content)
+    with pytest.raises(NumeracyError, match=f"{cause}.*--locale de.*--locale en"):
+        answers(path)
+    assert answers(path, "de") == answers(path, "en") == [content.split(content[8])[-1].strip()]
+
+
+def test_the_question_is_evidence_of_how_a_table_writes_numbers(tmp_path):
+    path = text_file(tmp_path, "Item,Mass\nBox,1.234\n")
+    with pytest.raises(NumeracyError, match="--locale de"):
+        read_source(path, "en", locale_was_chosen=False)
+    assert read_source(path, "en", locale_was_chosen=False, beside="It rose by 0.5.").rows[1] == ["Box", "1.234"]

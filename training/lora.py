@@ -1,0 +1,27 @@
+"""Adds LoRA adapters to any of our models."""
+
+from peft import LoraConfig, get_peft_model
+
+from numeracy.evaluation.calculating import is_calculator
+from numeracy.evaluation.prompting import is_causal
+from numeracy.files.checkpoints import Model
+from numeracy.modeling.architectures import BY_MODEL_TYPE
+
+
+def with_lora(model: Model, rank: int) -> Model:
+    # What is new has to train whole. Left out, the place table would silently stay zero, and the heads random.
+    whole = ["digit_places"] if model.config.digit_places else []
+    adapted = "all-linear"
+    if BY_MODEL_TYPE[model.config.model_type].is_reader:
+        whole += [name for name, _ in model.named_children() if name not in (model.base_model_prefix, "cls")]
+        adapted = rf"{model.base_model_prefix}\.encoder\..*\.(query|key|value|dense)"
+    task = None if is_calculator(model) else "CAUSAL_LM" if is_causal(model) else "SEQ_2_SEQ_LM"
+    config = LoraConfig(
+        task_type=task,
+        r=rank,
+        lora_alpha=2 * rank,
+        target_modules=adapted,
+        modules_to_save=whole or None,
+        fan_in_fan_out=model.config.model_type == "numeracy-gpt2",
+    )
+    return get_peft_model(model, config)
