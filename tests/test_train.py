@@ -53,7 +53,10 @@ def test_a_run_learns_and_its_record_matches_the_folder(run, stock_folder, quest
     out = tmp_path / "out"
     record = run(out, model=stock_folder, lora=lora, precision=precision, epochs=3, score_before=True)
     history = record["training"]["history"]
-    assert history[-1]["validation_loss"] < history[0]["validation_loss"]
+    if stock_folder.name == "roberta":  # A regression head is near its best after one epoch, and then only wobbles.
+        assert record["metrics"]["validation"]["mae"] < record["metrics_before"]["validation"]["mae"] / 2
+    else:
+        assert history[-1]["validation_loss"] < history[0]["validation_loss"]
     assert record["metrics"] == evaluate(out, questions_csv, split="validation")
     assert record["metrics_before"].keys() == {"validation"}
     assert record == json.loads((out / "results.json").read_text())
