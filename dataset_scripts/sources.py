@@ -33,6 +33,7 @@ WHOLE_FILE = "all"
 # Each split's rows are fetched only when asked for.
 _Splits = Mapping[str, Callable[[], Iterable[Row]]]
 _STREAMED_ROWS = 1000
+_LONGEST_NAME = 255  # Bytes.
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,18 @@ class Data:
         return tests or (["validation"] if "validation" in self.splits else self.splits)
 
     def examples(self, split: str, locale: str, *, locale_was_chosen: bool, need_answers: bool = True) -> list[Example]:
-        marks = DecimalMarks(locale, was_chosen=locale_was_chosen)
-        return list(self._convert(list(self._rows(split)), split, locale, marks=marks, need_answers=need_answers))
+        return list(self._checked(list(self._rows(split)), split, locale, locale_was_chosen, need_answers))
 
     def spooled(self, split: str, locale: str, *, locale_was_chosen: bool, need_answers: bool = True) -> Spool[Example]:
         """The same examples, all checked, but kept on disk."""
-        marks = DecimalMarks(locale, was_chosen=locale_was_chosen)
-        return Spool(self._convert(Spool(self._rows(split)), split, locale, marks=marks, need_answers=need_answers))
+        return Spool(self._checked(Spool(self._rows(split)), split, locale, locale_was_chosen, need_answers))
+
+    def _checked(
+        self, rows: Collection[Row], split: str, locale: str, was_chosen: bool, need_answers: bool
+    ) -> Iterator[Example]:
+        marks = DecimalMarks(locale, was_chosen=was_chosen)
+        others = (row for other in self.splits if other != split for row in self._rows(other))
+        return self._convert(rows, split, locale, marks=marks, other_splits=others, need_answers=need_answers)
 
     def stream(self, split: str, locale: str) -> Iterator[Example]:
         """In one pass, with no more of them held than their source holds."""
@@ -99,6 +105,8 @@ def open_data(
         raise NumeracyError(f"The data is a {type(data).__name__}. Pass a name, a path, a DataFrame or a Dataset.")
     name, columns = name_of(data), columns or {}
     path = Path(name)
+    if any(len(os.fsencode(part)) > _LONGEST_NAME for part in path.parts):
+        raise NumeracyError(f"{name[:30]!r}... is too long for a file's name. Pass a path, and not the data itself.")
     if rows is not None and (name not in NAMES or path.exists()):
         raise NumeracyError(f"data_rows sizes a generated dataset, which {name} is not. Use train_rows for a sample.")
     if is_loaded(data):

@@ -5,6 +5,7 @@ from .errors import NumeracyError
 LONGEST_TEXT = 5_000_000  # Characters of a question, a context or a cell.
 LARGEST_READ = 500_000_000  # Bytes that are read at once: a line, a JSON document, or an unpacked workbook.
 MOST_CELLS = 200_000  # Of a table that is asked about or checked against.
+MOST_FAR_CELLS = 10_000_000  # In a workbook's rows of over a thousand columns, empty cells included.
 
 LONGEST_NUMBER = 1000  # Digits of any number that is read.
 LONGEST_EXPONENT = 6  # Digits. So a short hash such as `3e812345` still passes as a number.

@@ -62,7 +62,7 @@ def _parse_markdown(text: str) -> Table | None:
 
 def _parse_delimited(text: str) -> Table | None:
     """Pasted CSV or TSV: lines of equally many cells, none of which ends like a sentence."""
-    lines = [line for line in text.splitlines() if line.strip()]
+    lines = [line for line in text.splitlines(keepends=True) if line.strip()]
     if len(lines) < 2 or any(line.rstrip().endswith((".", "?", "!", ":")) for line in lines):
         return None
     # A comma in the first line is no delimiter if it only groups digits, or is followed by a space as in prose.
@@ -71,7 +71,7 @@ def _parse_delimited(text: str) -> Table | None:
             rows = list(csv.reader(lines, delimiter=delimiter, strict=True))
         except csv.Error:
             continue
-        if len(rows[0]) > 1 and len({*map(len, rows)}) == 1:
+        if len(rows) > 1 and len(rows[0]) > 1 and len({*map(len, rows)}) == 1:
             return Table(rows)
     return None
 

@@ -14,6 +14,7 @@ from support import QUESTIONS, write_csv
 from numeracy import NumeracyError, ask, audit, check, evaluate, train
 from numeracy.dataset_scripts.sources import open_data
 from numeracy.files.contexts import read_source
+from numeracy.files.spreadsheets import as_written, inert
 
 HEADER = ["question", "context", "answer"]
 
@@ -53,6 +54,9 @@ def text_file(tmp_path, content):
         (80, "#,##0.00 [$€-407]", "€80.00"),
         (-1200, "#,##0;(#,##0)", "-1200"),
         (1.234, "General", "1.234"),
+        (1200.5, "_-* #,##0.00\\ _€_-", "1200.50"),
+        (15, '0.0"%"', "15.0%"),
+        (80, "[$R$-416] 0", "R$80"),
         (date(2024, 3, 1), "yyyy-mm-dd", "2024-03-01"),
     ],
 )
@@ -167,3 +171,89 @@ def test_the_question_is_evidence_of_how_a_table_writes_numbers(tmp_path):
     with pytest.raises(NumeracyError, match="--locale de"):
         read_source(path, "en", locale_was_chosen=False)
     assert read_source(path, "en", locale_was_chosen=False, beside="It rose by 0.5.").rows[1] == ["Box", "1.234"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "rows"),
+    [
+        ("a.txt", 'Item\tCount\nBox\t"12\n34"\n', [["Item", "Count"], ["Box", "12\n34"]]),
+        ("a.txt", "Item\t2023\nProfit\t(12)\nSource: us", [["Item", "2023"], ["Profit", "(12)"], ["Source: us"]]),
+        ("a.csv", "By HR, in March\nItem,Old,New\nBox,1,2\n", [["Item", "Old", "New"], ["Box", "1", "2"]]),
+        ("a.csv", ",2023\nSales,120\nCosts,80\n", [["", "2023"], ["Sales", "120"], ["Costs", "80"]]),
+        ("a.csv", ",Item,Count\n1,Box,5\n0,Cup,7\n", [["Item", "Count"], ["Box", "5"], ["Cup", "7"]]),
+        ("a.csv", ",Item,Count\n10,Box,5\n", [["", "Item", "Count"], ["10", "Box", "5"]]),
+        ("a.csv", "Item,Count\n" + f"Box,5{',' * 16000}\n" * 20, [["Item", "Count"], *[["Box", "5"]] * 20]),
+    ],
+    ids=["line break", "footnote", "title with a comma", "blank corner", "row numbers", "labels", "trailing commas"],
+)
+def test_a_saved_table_is_read_as_it_was_meant(tmp_path, name, content, rows):
+    (tmp_path / name).write_text(content)
+    assert read_source(tmp_path / name, "en").rows == rows
+
+
+def test_a_pasted_line_break_does_not_fuse_numbers():
+    assert read_source('Item,Count\nBox,"12\n34"', "en").rows[1] == ["Box", "12\n34"]
+
+
+def test_a_table_with_an_unquoted_comma_is_refused(tmp_path):
+    with pytest.raises(NumeracyError, match="line 2 has more cells than the header's 2 names"):
+        read_source(text_file(tmp_path, "Region,Sales\nNorth,1,200\nSouth,800\nEast,450\n"), "en")
+
+
+def test_labels_come_first_and_row_numbers_go_however_pandas_keeps_them(tmp_path):
+    frame = pandas.DataFrame({"Region": ["North", "South", "East"], "Sales": [9, 4, 7]}).sort_values("Sales")
+    for each in (frame, frame.set_index("Region")):
+        each.to_parquet(tmp_path / "a.parquet")
+        for source in (each, tmp_path / "a.parquet"):
+            assert read_source(source, "en").rows[:2] == [["Region", "Sales"], ["South", "4"]]
+    assert read_source(pandas.DataFrame({"Sales": [9, 4]}, index=[2023, 2024]), "en").rows[1] == ["2023", "9"]
+
+
+def test_a_split_that_shows_no_decimal_mark_follows_the_others(tmp_path):
+    for name, answer in (("train", "12,5"), ("test", "1,250")):
+        (tmp_path / f"{name}.tsv").write_text(f"question\tcontext\tanswer\nq\tc\t{answer}\n")
+    assert open_data(tmp_path).examples("test", "en", locale_was_chosen=False)[0].answer == "1.250"
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [('q,c,"2,3"\nq,c,"1,200"', "'1,200' may be one.*--locale de"), ("q,c,#DIV/0!", "line 2.*a spreadsheet's error")],
+)
+def test_answers_that_would_be_misread_are_refused(tmp_path, rows, cause):
+    with pytest.raises(NumeracyError, match=cause):
+        answers(text_file(tmp_path, f"question,context,answer\n{rows}\n"))
+
+
+def test_joined_files_and_blank_rows_add_no_example(tmp_path):
+    assert answers(text_file(tmp_path, "\ufeffquestion,context,answer\nq,c,1\n" * 2)) == ["1", "1"]
+    assert answers(pandas.DataFrame([["q", "c", "1"], ["", " ", None]], columns=HEADER)) == ["1"]
+
+
+@pytest.mark.parametrize("text", ["„Spaß“", "«\xa0café\xa0»"])
+def test_windows_1252_that_is_partly_valid_utf_8(tmp_path, text):
+    (tmp_path / "a.csv").write_text(f"question,context,answer\nq,c,{text}\n", encoding="cp1252")
+    assert answers(tmp_path / "a.csv") == [text]
+
+
+def test_a_json_context_may_be_a_table(tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"question": "q", "context": [["a"], [5]], "answer": 5}))
+    [row] = open_data(tmp_path / "a.jsonl").examples("all", "en", locale_was_chosen=False)
+    assert row.context == "<R> <C> a <R> <C> 5"
+
+
+def test_a_sheet_that_is_formatted_to_its_far_edge_is_refused(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", {f"XFD{row}": "0.00" for row in range(1, 700)}, Data=[HEADER, ["q", "c", 1]])
+    with pytest.raises(NumeracyError, match="Copy the data to a new sheet"):
+        answers(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "safe"), [("=1+1", "'=1+1"), ("x;=1+1", "x;'=1+1"), ("-5%", "-5%"), ("3; -5", "3; -5")]
+)
+def test_no_part_of_a_cell_becomes_a_formula(text, safe):
+    assert (inert(text), as_written(safe)) == (safe, text)
+
+
+def test_a_text_is_no_files_name():
+    with pytest.raises(NumeracyError, match="too long for a file's name"):
+        open_data("я" * 200)

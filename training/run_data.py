@@ -105,8 +105,9 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
 def _other_rows(recipe: Recipe, name: str, split: str, locale: str) -> list[Example]:
     """The rows of a dataset that is mixed in. Their ids and their type say where they come from."""
     data, label = open_data(name), Path(name).name
-    rows = data.examples(WHOLE_FILE if data.splits == [WHOLE_FILE] else split, locale, locale_was_chosen=True)
-    if data.splits == [WHOLE_FILE] and name in recipe.mix and name in recipe.validation_mix:
+    is_whole = data.splits == [WHOLE_FILE]
+    rows = data.examples(WHOLE_FILE if is_whole else split, locale, locale_was_chosen=recipe.locale is not None)
+    if is_whole and name in recipe.mix and name in recipe.validation_mix:
         rows = hold_out(rows, recipe.validation_fraction, recipe.seed)[split == "validation"]
     return [replace(row, id=f"{label}/{row.id}", type=label) for row in rows]
 

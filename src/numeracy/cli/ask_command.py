@@ -1,5 +1,6 @@
 """`numeracy ask`, for one question or a file of them."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -65,9 +66,7 @@ def ask(
 
 
 def _names_a_file(text: str) -> bool:
-    return (
-        len(text) < 255 and "\n" not in text and "\0" not in text and bool(Path(text).suffix) and Path(text).is_file()
-    )
+    return bool(Path(text).suffix) and os.path.isfile(text)  # noqa: PTH113  Path's raises on a long text.
 
 
 def _answer_file(asker: "Asker", rows: "Iterator[QuestionRow]", shared: object, json: bool) -> None:
@@ -75,6 +74,7 @@ def _answer_file(asker: "Asker", rows: "Iterator[QuestionRow]", shared: object, 
     from tqdm.auto import tqdm
 
     from numeracy.files.spool import portions
+    from numeracy.files.spreadsheets import inert
     from numeracy.modeling.calculator_answers import Answer
 
     number = faults = 0
@@ -91,7 +91,7 @@ def _answer_file(asker: "Asker", rows: "Iterator[QuestionRow]", shared: object, 
                     if json:
                         output.print_json({"row": number, "id": row.id, **result.to_dict(), "error": fault is not None})
                     else:
-                        print(number, *_shown(result), sep="\t")
+                        print(number, *(inert(each.removeprefix("= ")) for each in _shown(result)), sep="\t")
             progress.update(len(portion))
             if progress.disable:
                 print(f"Answered {number - faults:,} of {number:,} rows read.", file=sys.stderr)

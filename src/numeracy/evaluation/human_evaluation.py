@@ -9,7 +9,7 @@ from typing import Any
 from numeracy.files.atomic import replacing_folder
 from numeracy.files.cells import column_key
 from numeracy.files.records import read_record, write_record
-from numeracy.files.spreadsheets import write_csv
+from numeracy.files.spreadsheets import as_written, write_csv
 from numeracy.files.tables import read_table
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.sentences import sentences
@@ -68,7 +68,8 @@ def write_sheet(predictions: Sequence[Path], out: Path, rows: int, seed: int) ->
 
 def _read_predictions(path: Path) -> dict[str, dict[str, str]]:
     found = {}
-    for where, cells, _ in read_table(path, _PREDICTION_COLUMNS):
+    for where, cells, delimiter in read_table(path, _PREDICTION_COLUMNS):
+        cells = {name: as_written(cell) for name, cell in cells.items()} if delimiter else cells
         if missing := next((name for name in _PREDICTION_COLUMNS if name not in cells), None):
             raise NumeracyError(f"{where} has no {missing}. Pass a file written by evaluate --predictions.")
         if (example := f"{cells['split']}/{cells['id']}") in found:

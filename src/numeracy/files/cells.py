@@ -41,6 +41,10 @@ def column_key(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
 def as_grid(records: Sequence[Mapping[Any, Any]]) -> Grid:
     """A header of all the records' keys, and then their values."""
     names = list(dict.fromkeys(name for record in records for name in record))

@@ -79,10 +79,15 @@ def _read_file(path: Path) -> str | Grid:
         text = read_text(path)
         if path.suffix.lower() != ".txt" or not _is_tab_separated([*filter(str.strip, text.splitlines())]):
             return text
-    return read_grid(path)
+    grid = read_grid(path)
+    corner, *labels = [row[0] if row else None for row in grid.rows] or [None]
+    # pandas saves its row numbers as a first column without a name.
+    is_numbered = corner == "" and {*map(str, labels)} == {*map(str, range(len(labels)))}
+    return grid._replace(rows=[row[1:] for row in grid.rows]) if is_numbered else grid
 
 
 def _is_tab_separated(lines: Sequence[str]) -> bool:
     """Spreadsheets save tab-separated values as .txt. A tab that only indents a paragraph separates nothing."""
     title = min(_LONGEST_TITLE, max(len(lines) - 2, 0))
-    return any("\t" in line.lstrip() for line in lines) and all("\t" in line for line in lines[title:])
+    divided = sum("\t" in line.lstrip() for line in lines)
+    return divided > max(len(lines) / 2, 1) or (divided > 0 and all("\t" in line for line in lines[title:]))

@@ -51,7 +51,7 @@ class DecimalMarks:
         self.locale, self._was_chosen = locale, was_chosen
         self.own = separators_for(locale).decimal
         self._other = _OTHER[self.own]
-        # The first number that shows the `own` mark, the `other`, or is `unclear`.
+        # The first number of each kind, such as one that shows the `own` mark, the `other`, or is `unclear`.
         self._cells: dict[str, _Seen] = {}
         self._prose: dict[str, _Seen] = {}
         self._rewrites = False
@@ -60,7 +60,10 @@ class DecimalMarks:
         if found := _number_in(cell):
             # `1,200` is read as the locale reads it, unless the delimiter speaks against that.
             is_in_doubt = self.own in found[1] or _SUGGESTED_BY.get(delimiter) == self._other
-            for kind in self._kinds(found[1], is_in_doubt):
+            kinds = [*self._kinds(found[1], is_in_doubt)]
+            if _UNCLEAR.fullmatch(found[1]) and not is_in_doubt:
+                kinds.append("likely thousands" if _SUGGESTED_BY.get(delimiter) == self.own else "maybe thousands")
+            for kind in kinds:
                 self._cells.setdefault(kind, _Seen(cell.strip(), where))
         elif isinstance(cell, str) and not isinstance(cell, TypedNumber):
             self.see_prose(cell, where)
@@ -76,6 +79,12 @@ class DecimalMarks:
         elif len(marks := [mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(number)]) == 1:
             yield "own" if marks[0] == self.own else "other"
 
+    @property
+    def wants_evidence(self) -> bool:
+        """Whether some cells could be read both ways, and nothing has shown which."""
+        is_shown = self._was_chosen or "own" in self._prose or self._cells.keys() & {"own", "other"}
+        return bool(self._cells) and not is_shown
+
     def settle(self) -> None:
         cells, prose = self._cells, {} if "own" in self._prose else self._prose
         flag = f"--locale {_LOCALE_WITH[self._other]}"
@@ -85,6 +94,8 @@ class DecimalMarks:
         if "other" in cells:
             if self._was_chosen or "own" in cells:
                 _logger.warning("%s %s, so such cells are taken as text.", cells["other"], foreign)
+            elif rival := cells.get("likely thousands"):
+                raise UnclearNumbersError(f"{cells['other']} {foreign}, but {rival.number!r} may be one.", flags)
             elif prose:
                 raise UnclearNumbersError(f"{cells['other']} {foreign}, and the text may be written alike.", flags)
             else:

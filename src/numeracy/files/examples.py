@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from numeracy.files.cells import Row, cell_text, column_key
+from numeracy.files.cells import Row, cell_text, column_key, is_blank
+from numeracy.files.contexts import read_source
 from numeracy.files.decimal_marks import DecimalMarks
 from numeracy.files.tables import read_table
 from numeracy.modeling.errors import NumeracyError, suggest
@@ -30,6 +31,7 @@ ROLES = {
 _QUESTION_ROLES = ("question", "context", "answer")
 _PAIR_ROLES = ("source", "target")
 _ANSWER_ROLES = ("answer", "target")
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 SPAN_SEPARATOR = "; "
 
 
@@ -63,19 +65,20 @@ def to_examples(
     locale: str,
     *,
     marks: DecimalMarks | None = None,
+    other_splits: Iterable[Row] = (),
     need_answers: bool = True,
     first: int = 1,
 ) -> Iterator[Example]:
     """`columns` maps roles to the data's own column names, where those differ. Rows without ids count from `first`.
 
-    Only with `marks` is the way that the rows write numbers checked.
+    Only with `marks` is the way that the rows write numbers checked. `other_splits` is read if they leave it open.
     """
     if not rows:
         raise NumeracyError(f"{name} has no rows. Add some below the header.")
     names = dict.fromkeys(column for row in rows for column in row.cells)
     keys = _choose_columns({column_key(column): column.strip() for column in names}, name, columns, need_answers)
     if not need_answers:  # A column that was left wholly blank is as good as none.
-        filled = {column_key(column) for row in rows for column, cell in row.cells.items() if not _is_blank(cell)}
+        filled = {column_key(column) for row in rows for column, cell in row.cells.items() if not is_blank(cell)}
         keys = {role: key for role, key in keys.items() if role not in _ANSWER_ROLES or key in filled}
     key_of, decimal_mark = {column: column_key(column) for column in names}, separators_for(locale).decimal
 
@@ -85,10 +88,16 @@ def to_examples(
     answer_key = keys.get("answer") or keys.get("target", "")
     if marks:
         _survey(keyed(), keys, answer_key, marks)
+        for where, cells, mark in other_splits if marks.wants_evidence else ():
+            _survey([Row(where, {column_key(each): cells[each] for each in cells}, mark)], keys, answer_key, marks)
+        marks.settle()
     empty = 0
     for number, row in enumerate(keyed(), start=first):
         if marks and answer_key in row.cells:
             row.cells[answer_key] = marks.rewritten(row.cells[answer_key])
+        for key in (keys[role] for role in ("context", "source") if role in keys):
+            if isinstance(row.cells.get(key), list):
+                row.cells[key] = _linear_table(row.cells[key], row.where, locale)
         example = _to_example(row, number, keys, decimal_mark)
         if marks:
             _check_answer(example.answer, row.where, locale)
@@ -98,8 +107,12 @@ def to_examples(
         _logger.warning("%s: %d of %d rows have an empty context.", name, empty, len(rows))
 
 
-def _is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
+def _linear_table(rows: list[Any], where: str, locale: str) -> str:
+    try:
+        table = read_source(rows, locale)
+    except NumeracyError as error:
+        raise NumeracyError(f"{where}: {error}") from error
+    return table if isinstance(table, str) else table.text()
 
 
 def _survey(rows: Iterable[Row], keys: Mapping[str, str], answer_key: str, marks: DecimalMarks) -> None:
@@ -109,10 +122,11 @@ def _survey(rows: Iterable[Row], keys: Mapping[str, str], answer_key: str, marks
             marks.see_cell(cells.get(answer_key), where, delimiter)
             for text in (cells[key] for key in prose if type(cells.get(key)) is str):
                 marks.see_prose(text, where)
-    marks.settle()
 
 
 def _check_answer(answer: str, where: str, locale: str) -> None:
+    if answer in _SPREADSHEET_ERRORS:
+        raise NumeracyError(f"{where}: the answer is a spreadsheet's error, {answer}. Correct it, or remove the row.")
     try:
         parse_number(answer, locale=locale)
     except NumeracyError as error:

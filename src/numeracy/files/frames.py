@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from numeracy.files.tables import BATCH_ROWS, arrow_records
+from numeracy.files.cells import column_key, is_blank
+from numeracy.files.tables import BATCH_ROWS, are_row_numbers, arrow_records
 from numeracy.modeling.errors import NumeracyError
 
 # A name, a path, a DataFrame, a Dataset or a DatasetDict. Neither library is imported only to name its types.
@@ -25,8 +26,8 @@ def name_of(data: DataChoice) -> str:
 
 def frame_rows(frame: Any) -> Iterator[list[Any]]:
     """The header, and then each row's cells."""
-    # An index that only counts the rows says nothing, but any other names them.
-    frame = frame if type(frame.index).__name__ == "RangeIndex" else frame.reset_index(allow_duplicates=True)
+    if frame.index.name is not None or not are_row_numbers(frame.index):
+        frame = frame.reset_index(allow_duplicates=True)
     yield [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
     for start in range(0, len(frame), BATCH_ROWS):
         # Column by column, which keeps the types. Or a float32's 88.55 would become 88.55000305175781.
@@ -47,7 +48,8 @@ def loaded_records(table: Any) -> Iterator[dict[str, Any]]:
         return
     rows = frame_rows(table)
     header = next(rows)
-    if repeated := next((name for name in header if header.count(name) > 1), None):
+    keys = [*map(column_key, header)]
+    if repeated := next((key for key in keys if keys.count(key) > 1), None):
         raise NumeracyError(f"The DataFrame has two columns named {repeated!r}. Rename one.")
     # A spreadsheet's empty rows are still there after `read_excel`.
-    yield from (dict(zip(header, row, strict=True)) for row in rows if any(cell is not None for cell in row))
+    yield from (dict(zip(header, row, strict=True)) for row in rows if not all(map(is_blank, row)))

@@ -14,6 +14,7 @@ from numeracy.files.delimited import DELIMITERS, NO_DELIMITER, Line, split_lines
 from numeracy.files.text_files import TextFile
 from numeracy.modeling.errors import NumeracyError, first_few
 from numeracy.modeling.limits import check_cells
+from numeracy.modeling.table_headers import header_rows
 
 _logger = logging.getLogger(__name__)
 
@@ -87,39 +88,66 @@ def sheet_rows(path: Path, expected: set[str]) -> Iterator[Row | NumeracyError]:
     if repeated := next((key for key in sorted(expected) if named.count(key) > 1), None):
         raise NumeracyError(f"{path} has two columns named {repeated!r}. Rename one.")
 
-    width = max(index for index, name in enumerate(header, start=1) if name.strip())
+    width = _width(header)
     for number, cells in lines:
         where = f"{sheet.place} {number}"
         if isinstance(cells, NumeracyError):
             yield cells
         elif any(cell.strip() for cell in cells[width:]):
-            advice = f"Put quotes around text that contains {sheet.delimiter!r}, or name" if file else "Name"
-            yield NumeracyError(f"{where} has more cells than the header's {width} names. {advice} every column.")
-        elif cells == header:
+            yield _too_wide(sheet, number, width)
+        elif [cells[0].lstrip("\ufeff"), *cells[1:]] == header:  # Files that were joined each bring their mark.
             _logger.warning("%s repeats the header, and was skipped.", where)
         else:
             yield Row(where, dict(zip(header, cells + [""] * len(header), strict=False)), sheet.delimiter)
 
 
 def sheet_grid(path: Path, *, is_limited: bool = True) -> Grid:
-    """What stands above the first row with several cells is the title."""
+    """A sheet whose columns may have any names. What stands above its header is the title."""
     if _is_workbook(path):
         sheet = _page(path, set())
     else:
         sheet = max(map(partial(_split_at, TextFile.at(path)), DELIMITERS), key=_usual_width)
-    rows, count = [], 0
-    for _, cells in _sound(sheet.lines()):
+    numbers, rows, count = [], [], 0
+    for number, cells in _sound(sheet.lines()):
+        if not rows and cells[0].lower().startswith("sep=") and len("".join(cells)) <= 5:
+            continue  # Excel's note of the delimiter.
+        numbers.append(number)
         rows.append(cells)
-        count += len(cells) * is_limited
+        count += _width(cells) * is_limited
         check_cells(count, str(path))
-    if rows and rows[0][0].lower().startswith("sep=") and len("".join(rows[0])) <= 5:  # Excel's note of the delimiter.
-        del rows[0]
-    header = next((index for index, cells in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
+    header = _title_rows(rows[:_ROWS_SEARCHED_FOR_HEADER], is_delimited=bool(sheet.delimiter))
     if header and sheet.delimiter == "," and len(rows[0]) == 1 and not any(map(str.isalpha, "".join(rows[header]))):
         return Grid([[",".join(cells)] for cells in rows])  # One column, whose numbers have commas.
     header = header if header < len(rows) - 1 else 0
+    for number, cells in zip(numbers[header:], rows[header:], strict=True):
+        if sheet.delimiter and _width(cells) > len(rows[header]) > 1:
+            raise _too_wide(sheet, number, len(rows[header]))
     title = " ".join(cell for cells in rows[:header] for cell in cells if cell)
     return Grid(_without_margins(rows[header:]), title, sheet.delimiter)
+
+
+def _width(cells: list[str]) -> int:
+    return max(index for index, cell in enumerate(cells, start=1) if cell.strip())
+
+
+def _too_wide(sheet: _Sheet, number: int, width: int) -> NumeracyError:
+    advice = f"Put quotes around text that contains {sheet.delimiter!r}, or name" if sheet.delimiter else "Name"
+    return NumeracyError(
+        f"{sheet.place} {number} has more cells than the header's {width} names. {advice} every column."
+    )
+
+
+def _title_rows(rows: list[list[str]], *, is_delimited: bool) -> int:
+    """How many rows stand above the header."""
+    for index, cells in enumerate(rows):
+        below = rows[index + 1 : index + 3]
+        if sum(map(bool, cells)) > 1:
+            # A title may hold a comma. It is then shorter than a header that follows it.
+            if not (is_delimited and header_rows(below) and len(cells) < min(map(len, below))):
+                return index
+        elif not cells[0] and _width(cells) == 2 and below and all(row[0] and _width(row) == 2 for row in below):
+            return index  # Two columns, with a blank corner.
+    return 0
 
 
 def _without_margins(rows: list[list[str]]) -> list[list[str]]:

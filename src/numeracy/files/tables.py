@@ -1,6 +1,7 @@
 """The one reader for users' tables. It never infers types, so `00731` and `2.50` stay as written."""
 
 from collections.abc import Collection, Iterator
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from numeracy.files.sheets import sheet_grid, sheet_rows
 from numeracy.files.text_files import TextFile, parse_json
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.limits import check_cells
+from numeracy.modeling.table_headers import YEAR
 
 SHEETS = (".csv", ".tsv", ".txt", ".xlsx")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -47,7 +49,22 @@ def read_grid(path: Path) -> Grid:
         records.append(row.cells)
         count += max(len(row.cells), 1)
         check_cells(count, str(path))
-    return as_grid(records)
+    return as_grid(_index_first(records, path) if path.suffix.lower() == ".parquet" else records)
+
+
+def are_row_numbers(index: Collection[Any]) -> bool:
+    """Whether the values of a pandas index without a name only count the rows, in any order. Years name them."""
+    return all(isinstance(each, Integral) for each in index) and not all(YEAR.fullmatch(str(each)) for each in index)
+
+
+def _index_first(records: list[dict[str, Any]], path: Path) -> list[dict[str, Any]]:
+    """pandas saves the rows' labels after the other columns."""
+    about = pyarrow.parquet.read_schema(path).pandas_metadata or {}
+    for name in reversed([each for each in about.get("index_columns", []) if isinstance(each, str)]):
+        labels, is_unnamed = [record.pop(name, None) for record in records], name.startswith("__index_level_")
+        if not (is_unnamed and are_row_numbers(labels)):
+            records = [{name: label, **record} for label, record in zip(labels, records, strict=True)]
+    return records
 
 
 def arrow_records(table: Any) -> list[dict[str, Any]]:

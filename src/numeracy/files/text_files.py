@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal, InvalidOperation
@@ -25,6 +26,8 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _BLOCK_BYTES = 2**16
+# Latin, Greek and Cyrillic letters, punctuation, signs, or a run of others. Windows-1252 does not spell them by chance.
+_REAL_UTF8 = re.compile("[\u0080-\u017f\u0391-\u045f\u2000-\u22ff]|[^\0-\x7f]{3}")
 
 
 class TextFile(NamedTuple):
@@ -110,8 +113,8 @@ def _encoding_of(file: IO[bytes], name: str) -> str:
 
     if fits(marked or "utf-8"):
         return marked or "utf-8"
-    # Valid multi-byte characters mean damaged UTF-8, which Windows-1252 would garble throughout.
-    if not marked and all(map(str.isascii, blocks("utf-8", "ignore"))) and fits("cp1252"):
+    # Windows-1252 would garble damaged UTF-8 throughout. But a few of its pairs, as in `Spaß“`, are valid by chance.
+    if not marked and not any(map(_REAL_UTF8.search, blocks("utf-8", "ignore"))) and fits("cp1252"):
         _logger.warning("%s is not UTF-8, so it was read as Windows-1252.", name)
         return "cp1252"
     raise NumeracyError(f"{name} is not text in a known encoding. Save it as UTF-8.")

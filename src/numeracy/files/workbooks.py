@@ -15,9 +15,11 @@ from numeracy.files.cells import TypedNumber, cell_text, plain_digits
 from numeracy.files.delimited import Line
 from numeracy.files.text_files import check_size, opened
 from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.limits import MOST_FAR_CELLS
 from numeracy.modeling.number_literals import EXACT
 from numeracy.modeling.number_parser import CURRENCY_SYMBOLS
 
+_USUAL_COLUMNS = 1000
 _SPREADSHEET_DIGITS = 15  # What follows them is the float's noise, which no spreadsheet shows.
 _NOT_A_PLACEHOLDER = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 _PLACEHOLDERS = re.compile(r"([#0,?]+)(?:\.([0#?]+))?")
@@ -38,7 +40,16 @@ def sheet_lines(path: Path, name: str) -> Iterator[Line]:
         sheets = values[name], formulas[name]
         for sheet in sheets:
             sheet.reset_dimensions()  # Some programs state a size that would cut the sheet short.
+        gaps = 0
         for number, (row, written) in enumerate(zip(*(sheet.iter_rows() for sheet in sheets), strict=True), start=1):
+            if len(row) > _USUAL_COLUMNS:  # openpyxl fills the gap before a stray cell, which costs a file nothing.
+                if (gaps := gaps + len(row)) > MOST_FAR_CELLS:
+                    raise NumeracyError(
+                        f"{path}, sheet {name!r} has over {MOST_FAR_CELLS:,} cells in rows of more than "
+                        f"{_USUAL_COLUMNS:,} columns, which is the limit. Copy the data to a new sheet."
+                    )
+                width = max((index for index, cell in enumerate(written, start=1) if cell.value is not None), default=0)
+                row, written = row[:width], written[:width]
             pairs = zip(row, written, strict=True)
             if blank := [
                 own for own, each in pairs if each.data_type == "f" and (own.value, own.data_type) == (None, "n")
@@ -90,6 +101,7 @@ def _shown_number(value: float, number_format: str) -> TypedNumber:
         whole, _, decimals = digits.partition(".")
         decimals = decimals.ljust((placeholders[2] or "").count("0"), "0")
         digits = whole.zfill(placeholders[1].count("0")) + "." * bool(decimals) + decimals
-    # `[$€-407]` is a euro, and the `$` only opens the code.
-    currency = next((symbol for symbol in positive.replace("[$", "[") if symbol in CURRENCY_SYMBOLS), "")
-    return TypedNumber("-" * (number < 0) + currency + digits + percent)
+    # `_€` is a space as wide as a euro sign. `[$€-407]` is a euro, and the `$` only opens the code.
+    shown = re.sub("[_*].", "", positive).replace("[$", "[")
+    currency = next(iter(re.findall(f"[A-Z]{{0,2}}[{re.escape(CURRENCY_SYMBOLS)}]", shown)), "")
+    return TypedNumber("-" * (number < 0) + currency + digits + "%" * ("%" in shown))
