@@ -4,8 +4,9 @@ Every pattern here is either anchored at a known position or bounded in length, 
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from unicodedata import normalize
 
 from .locales import Separators, separators_for
 from .number_literals import EXACT, VULGAR_FRACTIONS, read_literal, to_decimal
@@ -54,6 +55,7 @@ _UNIT = re.compile(
     rf"{_SPACE}?(?:%|[{CURRENCY_SYMBOLS}](?![-−.]?\d)|(?:{_CODE})\b(?!{_SPACE}\d)"
     rf"|(?ai:per cent|{'|'.join(_UNIT_WORDS)})\b)"
 )
+_FULL_WIDTH = re.compile("[０-９]+(?:[．，][０-９]+)*")
 WORDS_IN_NUMBERS = {*WORDS, *_ABBREVIATIONS, "e", "x"}
 
 
@@ -64,6 +66,8 @@ def find_numbers(text: str, *, locale: str = "en") -> list[Number]:
     """
     if not isinstance(text, str):
         raise TypeError(f"find_numbers takes a string, not {type(text).__name__}.")
+    if not text.isascii() and (narrowed := _FULL_WIDTH.sub(lambda found: normalize("NFKC", found[0]), text)) != text:
+        return [replace(each, text=text[each.start : each.end]) for each in find_numbers(narrowed, locale=locale)]
     separators = separators_for(locale)
     numbers: list[Number] = []
     position = 0

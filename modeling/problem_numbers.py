@@ -172,10 +172,12 @@ def _cell(text: str, row: int, column: int, locale: str) -> list[Operand]:
 
 
 def as_accountants_negative(number: Number, cell: str) -> Number:
-    """The whole cell if it is this number in brackets, as in `$(1,200)`, and otherwise the number as it is."""
-    if not (bracketed := _IN_BRACKETS.fullmatch(cell)) or bracketed[2] != number.text:
+    """The whole cell if it is this number in brackets or before a minus, as in `$(1,200)` or `12-`. Else the number."""
+    unit = number.unit
+    if (bracketed := _IN_BRACKETS.fullmatch(cell)) and bracketed[2] == number.text:
+        unit = unit or bracketed[1] or bracketed[3] or None
+    elif cell != f"{number.text}-" or _YEAR.fullmatch(number.text):  # `1990-` is an open range.
         return number
-    unit = number.unit or bracketed[1] or bracketed[3] or None
     return replace(number, start=0, end=len(cell), text=cell, value=number.value.copy_abs().copy_negate(), unit=unit)
 
 

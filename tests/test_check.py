@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pandas
 import pytest
+from support import run_python
 
 from numeracy import NumeracyError, check
 
@@ -166,7 +167,13 @@ def test_the_command(cli, tmp_path):
     assert "Cannot read" in cli("check", "It is 5.", "--source", "missing.csv")[2]
 
 
-@pytest.mark.parametrize("cell", ["(1,200)", "( 1,200 )", "$(1,200)", "(-1,200)"])
-def test_a_number_in_brackets_is_negative(cell):
+@pytest.mark.parametrize("cell", ["(1,200)", "( 1,200 )", "$(1,200)", "(-1,200)", "1,200-", "-１，２００．０"])
+def test_a_cell_may_be_negative_in_many_ways(cell):
     [found] = check("West has -1,200.", [["Region", "Profit"], ["West", cell]])
     assert [each.value for each in found.cells] == [-1200]
+
+
+def test_a_terminal_without_the_minus_sign_still_gets_its_result(tmp_path):
+    (tmp_path / "a.txt").write_text("It was 80, and is now 50.")
+    command = ["-m", "numeracy", "check", "It fell by 30.", "--source", tmp_path / "a.txt"]
+    assert "80 \\u2212 50" in run_python(*command, PYTHONIOENCODING="cp1252").stdout

@@ -179,12 +179,22 @@ def test_the_question_is_evidence_of_how_a_table_writes_numbers(tmp_path):
         ("a.txt", 'Item\tCount\nBox\t"12\n34"\n', [["Item", "Count"], ["Box", "12\n34"]]),
         ("a.txt", "Item\t2023\nProfit\t(12)\nSource: us", [["Item", "2023"], ["Profit", "(12)"], ["Source: us"]]),
         ("a.csv", "By HR, in March\nItem,Old,New\nBox,1,2\n", [["Item", "Old", "New"], ["Box", "1", "2"]]),
+        ("a.csv", "Item,Rate\nBox,#DIV/0!\n", [["Item", "Rate"], ["Box", "#N/A"]]),
         ("a.csv", ",2023\nSales,120\nCosts,80\n", [["", "2023"], ["Sales", "120"], ["Costs", "80"]]),
         ("a.csv", ",Item,Count\n1,Box,5\n0,Cup,7\n", [["Item", "Count"], ["Box", "5"], ["Cup", "7"]]),
         ("a.csv", ",Item,Count\n10,Box,5\n", [["", "Item", "Count"], ["10", "Box", "5"]]),
         ("a.csv", "Item,Count\n" + f"Box,5{',' * 16000}\n" * 20, [["Item", "Count"], *[["Box", "5"]] * 20]),
     ],
-    ids=["line break", "footnote", "title with a comma", "blank corner", "row numbers", "labels", "trailing commas"],
+    ids=[
+        "line break",
+        "footnote",
+        "title with a comma",
+        "error",
+        "blank corner",
+        "row numbers",
+        "labels",
+        "trailing commas",
+    ],
 )
 def test_a_saved_table_is_read_as_it_was_meant(tmp_path, name, content, rows):
     (tmp_path / name).write_text(content)

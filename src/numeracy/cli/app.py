@@ -226,6 +226,8 @@ def main() -> None:
     # The Hub client logs every retry of a failed connection, which would bury the one line that explains it.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     reuse_freed_memory()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has no `−`.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="numeracy")
     except NumeracyError as error:

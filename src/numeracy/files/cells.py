@@ -15,6 +15,7 @@ from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.limits import LARGEST_EXPONENT, check_cells, check_length
 from numeracy.modeling.number_literals import to_decimal
 
+SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

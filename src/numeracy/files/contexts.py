@@ -7,7 +7,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from numeracy.files.cells import Grid, as_grid, cell_text
+from numeracy.files.cells import SPREADSHEET_ERRORS, Grid, as_grid, cell_text
 from numeracy.files.decimal_marks import DecimalMarks
 from numeracy.files.frames import frame_rows, is_frame
 from numeracy.files.tables import read_grid
@@ -49,6 +49,7 @@ def read_source(source: Any, locale: str, *, locale_was_chosen: bool = True, bes
         [cell_text(marks.rewritten(cell), f"A cell in row {number} of the source", marks.own) for cell in row]
         for number, row in enumerate(rows, start=1)
     ]
+    texts = [["#N/A" if cell in SPREADSHEET_ERRORS else cell for cell in row] for row in texts]  # `#DIV/0!` is no zero.
     return Table(texts, grid.title) if texts else ""
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from numeracy.files.cells import Row, cell_text, column_key, is_blank
+from numeracy.files.cells import SPREADSHEET_ERRORS, Row, cell_text, column_key, is_blank
 from numeracy.files.contexts import read_source
 from numeracy.files.decimal_marks import DecimalMarks
 from numeracy.files.tables import read_table
@@ -31,7 +31,6 @@ ROLES = {
 _QUESTION_ROLES = ("question", "context", "answer")
 _PAIR_ROLES = ("source", "target")
 _ANSWER_ROLES = ("answer", "target")
-_SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 SPAN_SEPARATOR = "; "
 
 
@@ -125,7 +124,7 @@ def _survey(rows: Iterable[Row], keys: Mapping[str, str], answer_key: str, marks
 
 
 def _check_answer(answer: str, where: str, locale: str) -> None:
-    if answer in _SPREADSHEET_ERRORS:
+    if answer in SPREADSHEET_ERRORS:
         raise NumeracyError(f"{where}: the answer is a spreadsheet's error, {answer}. Correct it, or remove the row.")
     try:
         parse_number(answer, locale=locale)

@@ -107,7 +107,7 @@ def sheet_grid(path: Path, *, is_limited: bool = True) -> Grid:
         sheet = _page(path, set())
     else:
         sheet = max(map(partial(_split_at, TextFile.at(path)), DELIMITERS), key=_usual_width)
-    numbers, rows, count = [], [], 0
+    numbers, rows, count = list[int](), list[list[str]](), 0
     for number, cells in _sound(sheet.lines()):
         if not rows and cells[0].lower().startswith("sep=") and len("".join(cells)) <= 5:
             continue  # Excel's note of the delimiter.
