@@ -12,6 +12,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import traceback
 from contextlib import chdir
 from pathlib import Path
 
@@ -131,7 +132,13 @@ def run_page(page):
 
 
 if __name__ == "__main__":
-    for page in (Path(name).resolve() for name in sys.argv[1:] if name != "--all"):
+    failed = []
+    for page in [Path(name).resolve() for name in sys.argv[1:] if name != "--all"]:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             print(f"# {page.name}", flush=True)
-            run_page(page)
+            try:
+                run_page(page)
+            except Exception:  # noqa: BLE001  The other pages are still worth their run.
+                traceback.print_exc()
+                failed.append(page.name)
+    sys.exit(f"Snippets failed in {', '.join(failed)}." if failed else 0)
