@@ -14,6 +14,16 @@ PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
 _BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- /results -->)", re.DOTALL)
 _ARMS = {"": "Retrofitted", "-plain": "Plain"}
 _SPLITS = {"test_iid": "In distribution", "test_ood": "Out of distribution", "validation": "Dev", "test": "Contrast"}
+_SPEED_TARGETS = {
+    "tokenizer": ("Character tokenizer", "The stock fast tokenizer", "speed", 0.9),
+    "digit_places": ("Digit places", "The stock model, on the same ids", "time", 1.03),
+    "recipes": ("Our recipes", "A default `Seq2SeqTrainer`", "speed", 1.5),
+    "contrastive": ("A contrastive step", "The step without it", "time", 1.6),
+    "genbert_cache": ("GenBERT's cache, 20 steps", "No cache", "speed", 2),
+    "ask": ("`ask` in batches", "Its encoder alone", "time", 1.25),
+    "startup": ("Starting", "Importing a transformers model class", "time", 0.15),
+    "scaling": ("Ten times the rows", "The usual size", "time", 11),
+}
 
 
 def _record(name: str) -> Record:
@@ -170,7 +180,62 @@ def _audits() -> list[list[str]]:
     return rows
 
 
+def _general_ability() -> list[list[str]]:
+    titles = {"stock": "Stock", "retrofitted": "Retrofitted, untrained"}
+    titles |= {"plain-sft-seed0": "Plain SFT", "retrofitted-sft-seed0": "Retrofitted SFT"}
+    titles |= {"retrofitted-grpo-seed0": "Retrofitted SFT and GRPO"}
+    losses = _record("benchmarks/general-ability")["loss"]
+    return [["Model", "Loss"], *([title, f"{losses[key]:.3f}"] for key, title in titles.items())]
+
+
+def _speed_lines(name: str) -> list[Record]:
+    return _record(f"benchmarks/speed/{name}")["lines"]
+
+
+def _speed() -> list[list[str]]:
+    rows = [["What", "Baseline", "Case", "Ratio", "Target", "Met"]]
+    for name, (what, baseline, kind, target) in _SPEED_TARGETS.items():
+        for index, line in enumerate(_speed_lines(name)):
+            is_met = line["ratio"] >= target if kind == "speed" else line["ratio"] <= target
+            goal = f"{target} or {'more' if kind == 'speed' else 'less'}"
+            titles = ["", ""] if index else [what, baseline]
+            rows.append(
+                [*titles, line["case"], f"{line['ratio']:.3g}× the {kind}", goal, "Yes" if is_met else "**No**"]
+            )
+    return rows
+
+
+def _speed_of_recipes() -> list[list[str]]:
+    return [
+        ["Recipe", "Precision", "Examples/s", "Default's", "Held-out loss", "Default's", "Share of matmul rate"]
+    ] + [
+        [
+            line["case"],
+            line["ours"]["precision"],
+            *(f"{line['rows'] / line[arm]['seconds']:.1f}" for arm in ("ours", "baseline")),
+            *(f"{line[arm]['held_out_loss']:.2f}" for arm in ("ours", "baseline")),
+            f"{line['share_of_matmul_rate']:.0%}",
+        ]
+        for line in _speed_lines("recipes")
+    ]
+
+
+def _scaling() -> list[list[str]]:
+    return [["Command", "Usual rows", "Seconds", "At ten times", "Peak MB", "At ten times"]] + [
+        [
+            line["case"],
+            f"{line['rows']:,}",
+            *(f"{line[size][key]:,.0f}" for key in ("seconds", "peak_mb") for size in ("usual", "large")),
+        ]
+        for line in _speed_lines("scaling")
+    ]
+
+
 _TABLES = {
+    "general-ability": _general_ability,
+    "speed": _speed,
+    "speed-recipes": _speed_of_recipes,
+    "scaling": _scaling,
     "audits": _audits,
     "calculator": _calculator,
     "calculator-headline": _calculator_headline,
@@ -193,7 +258,7 @@ def _block(name: str) -> str:
     if name == "switches":
         removed = {"Digit-aware positions with Number Token Loss": [_record("number-token-loss")]}
         return switch_table(load_study("contextual-bias"), _study_arms(), removed)
-    if name == "arithmetic-pretraining":
+    if name in ("arithmetic-pretraining", "causal"):
         return "\n\n".join(f"#{table}" for table in comparison_tables(load_study(name), _study_arms(name)))
     return markdown_table(_TABLES[name]())
 

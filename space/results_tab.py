@@ -9,7 +9,11 @@ from numeracy.model_cards.cards import markdown_table
 from numeracy.model_cards.score_tables import calculator_rows
 from numeracy.space.markup import render
 
-_STUDIES = {"contextual-bias": "The contextual-bias study", "arithmetic-pretraining": "Arithmetic-Based Pretraining"}
+_STUDIES = {
+    "contextual-bias": "The contextual-bias study",
+    "arithmetic-pretraining": "Arithmetic-Based Pretraining",
+    "causal": "Causal models",
+}
 
 
 def add() -> None:

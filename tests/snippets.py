@@ -30,7 +30,11 @@ NOT_RUN = {
     "FIRST_HOST": "it needs several machines",
 }
 FEW_STEPS = {"max_steps": 2, "eval_steps": 2, "train_rows": 16, "validation_rows": 4, "test_rows": 4}
-ONE_ARM = {"contextual-bias": "genbert-subword", "arithmetic-pretraining": "masked-full", "causal": "plain-sft"}
+ONE_ARM = {
+    "contextual-bias": ("train_rows", ["--only=genbert-subword"]),
+    "arithmetic-pretraining": ("_steps", ["--only=masked-full", "--set=model=stock", "--set=batch_size=2"]),
+    "causal": ("^$", ["--only=plain-sft"]),
+}
 PUBLISHERS_FILES = {"released-pairs": "inp/inp_scigen.tar.gz"}
 # What a page's Python takes for granted.
 GIVEN = {
@@ -58,8 +62,10 @@ def write_readers_files(page):
         "bicycle\tbicycle\tCURRENCY\t400\t50\t200\t400\t900\t2000\t100\n"
     )
     text = page.read_text(encoding="utf-8")
-    if sys.argv[1] == "--all" and "my-model" in text and "--out my-model" not in text:
-        stock = save_tiny_checkpoint("t5", Path("stock"))
+    if sys.argv[1] != "--all":
+        return
+    stock = save_tiny_checkpoint("t5", Path("stock"))
+    if "my-model" in text and "--out my-model" not in text:
         numeracy.train("finetune", out="my-model", model=str(stock), data="my.csv", max_steps=1, max_target_tokens=4)
         for name in ("baseline", "ours"):
             numeracy.evaluate("calculator", "my.csv", predictions=f"{name}.jsonl")
@@ -85,7 +91,9 @@ def shortened(words):
             for key, value in FEW_STEPS.items()
         ]
         words += ["--set=data_rows=200", "--set=mix.mawps=8"] * (subject == "calculator-base")
-        words += ["--only", ONE_ARM[subject]] if command == "reproduce" else []
+    if command == "reproduce":  # A study refuses settings that its arms vary.
+        varied, extra = ONE_ARM[subject]
+        words = [word for word in words if not re.search(varied, word)] + extra
     words += ["--limit=8"] * (command in ("evaluate", "audit")) + ["--rows=100"] * ("--rows" in words)
     return words
 
