@@ -32,7 +32,7 @@ NOT_RUN = {
 FEW_STEPS = {"max_steps": 2, "eval_steps": 2, "train_rows": 16, "validation_rows": 4, "test_rows": 4}
 ONE_ARM = {
     "contextual-bias": ("train_rows", ["--only=genbert-subword"]),
-    "arithmetic-pretraining": ("_steps", ["--only=masked-full", "--set=model=stock", "--set=batch_size=2"]),
+    "arithmetic-pretraining": ("_steps", ["--only=masked-full", "--set=model=stock", "--set=max_input_tokens=400"]),
     "causal": ("^$", ["--only=plain-sft"]),
 }
 PUBLISHERS_FILES = {"released-pairs": "inp/inp_scigen.tar.gz"}
