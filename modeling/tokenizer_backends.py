@@ -139,9 +139,10 @@ def _keep_numbers_in_one_word(spec: _Spec, stock: Tokenizer) -> None:
     prefix = model["continuing_subword_prefix"]
     model["max_input_chars_per_word"] = max(model["max_input_chars_per_word"], _LONGEST_WORD)
     _add_pieces(spec, [start + mark for mark in digits + ".,/'’%+-−$^" for start in ("", prefix)])
-    spec["pre_tokenizer"] = _sequence(
-        "pretokenizers", {"type": "WhitespaceSplit"}, _split(f"(?!{_NUMBER_MARKS})[{_punctuation(stock)}]")
-    )
+    # One pass finds the words and the lone marks. Cutting at spaces first would run the pattern once for each word.
+    marks = _punctuation(stock)
+    pieces = _split(rf"(?:[^\s{marks}]+|(?={_NUMBER_MARKS})[{marks}])+|[{marks}]")
+    spec["pre_tokenizer"] = pieces | {"behavior": "Removed", "invert": True}
     spec["decoder"] = _sequence(
         "decoders",
         {"type": "WordPiece", "prefix": prefix, "cleanup": False},

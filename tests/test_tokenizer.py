@@ -61,6 +61,12 @@ def test_the_quick_split_equals_the_stock_one_followed_by_a_cut_at_each_digit(ki
     compare()
 
 
+def test_wordpiece_still_cuts_at_every_kind_of_space_and_at_lone_marks():
+    cutter = NumeracyTokenizer.from_stock(tiny_tokenizer("bert")).backend_tokenizer.pre_tokenizer
+    pieces = [piece for piece, _ in cutter.pre_tokenize_str("a\u3000b\xa0c\n(-1,200.5%),,d's ")]
+    assert pieces == ["a", "b", "c", "(", "-1,200.5%", ")", ",", ",", "d", "'", "s"]
+
+
 def test_tokenizer_json_alone_splits_digits(tokenizer):
     backend = Tokenizer.from_file(f"{tokenizer.name_or_path}/tokenizer.json")
     assert backend.encode("in 2019").ids == tokenizer("in 2019").input_ids
