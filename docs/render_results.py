@@ -17,10 +17,10 @@ _SPLITS = {"test_iid": "In distribution", "test_ood": "Out of distribution", "va
 _SPEED_TARGETS = {
     "tokenizer": ("Character tokenizer", "The stock fast tokenizer", "speed", 0.9),
     "digit_places": ("Digit places", "The stock model, on the same ids", "time", 1.03),
-    "recipes": ("Our recipes", "A default `Seq2SeqTrainer`", "speed", 1.5),
+    "recipes": ("Our recipes", "A default Seq2SeqTrainer", "speed", 1.5),
     "contrastive": ("A contrastive step", "The step without it", "time", 1.6),
     "genbert_cache": ("GenBERT's cache, 20 steps", "No cache", "speed", 2),
-    "ask": ("`ask` in batches", "Its encoder alone", "time", 1.25),
+    "ask": ("Asking in batches", "Its encoder alone", "time", 1.25),
     "startup": ("Starting", "Importing a transformers model class", "time", 0.15),
     "scaling": ("Ten times the rows", "The usual size", "time", 11),
 }
@@ -189,7 +189,7 @@ def _general_ability() -> list[list[str]]:
 
 
 def _speed_lines(name: str) -> list[Record]:
-    return _record(f"benchmarks/speed/{name}")["lines"]
+    return [line | {"case": line["case"].replace("`", "")} for line in _record(f"benchmarks/speed/{name}")["lines"]]
 
 
 def _speed() -> list[list[str]]:
@@ -199,9 +199,7 @@ def _speed() -> list[list[str]]:
             is_met = line["ratio"] >= target if kind == "speed" else line["ratio"] <= target
             goal = f"{target} or {'more' if kind == 'speed' else 'less'}"
             titles = ["", ""] if index else [what, baseline]
-            rows.append(
-                [*titles, line["case"], f"{line['ratio']:.3g}× the {kind}", goal, "Yes" if is_met else "**No**"]
-            )
+            rows.append([*titles, line["case"], f"{line['ratio']:.2f}× the {kind}", goal, "Yes" if is_met else "No"])
     return rows
 
 
