@@ -108,6 +108,10 @@ def test_a_row_is_answered_alike_alone_and_in_a_batch(stock, pair):
 
 def test_rows_that_leave_the_batch_change_no_reply(pair, monkeypatch):
     model, tokenizer = pair
+    # As it is, the tiny model repeats one token whatever its prompt.
+    model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight))
+    torch.nn.init.normal_(model.get_input_embeddings().weight)
+    model.config.place_scale = 0.3
     model.generation_config.eos_token_id = list(range(3, len(tokenizer), 4))  # So that replies end at odd times.
     examples = [Example(str(n), "how many", f"the box has {n} cups " * (n % 4 + 1), "") for n in range(24)]
     in_one_go = predict(model, tokenizer, examples, Decoding(500, 7))

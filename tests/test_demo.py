@@ -89,7 +89,7 @@ def test_each_example_is_answered_with_its_operands_marked(models, example, answ
         ({"file": ("t.csv", b"a,b\n" * 300_000)}, "t.csv is over 1 MB"),
         ({"file": ("t.csv", b'a,b\n"1,2\n')}, "^t.csv, line 2 has a stray quotation mark"),
         ({"file": ("t.json", b"[{")}, "^t.json"),
-        ({"file": ("t.jsonl", b"".join(b'{"%d": 1}\n' % key for key in range(50_000)))}, "2,500,000,000 cells"),
+        ({"file": ("t.jsonl", b"".join(b'{"%d": 1}\n' % key for key in range(50_000)))}, "more than 200,000 cells"),
         ({"file": ("t.png", b"\x89PNG")}, "cannot read t.png"),
         ({"file": ("t.csv", b"a,b\n1,2"), "passage": "And this."}, "both a text and an uploaded file"),
     ],

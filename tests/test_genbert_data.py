@@ -12,7 +12,7 @@ from numeracy.dataset_scripts.repository import write_repository
 
 
 def rows_of(name, split="train", seed=0):
-    return build_dataset(name, seed=seed, rows=3000).configs["default"][split]()
+    return list(build_dataset(name, seed=seed, rows=3000).configs["default"][split]())
 
 
 def dates(passage):
