@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 from numeracy import audit
-from numeracy.files.bundled import bundled_names
 from numeracy.files.records import library_versions, write_record
 
 ROOT = Path(__file__).resolve().parents[1]
-MODELS = (*bundled_names(), "google/flan-t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct")
+MODELS = ("calculator", "genbert-character", "genbert-digit-aware")
+MODELS += ("google/flan-t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct")
 
 if __name__ == "__main__":
     for model in sys.argv[1:] or MODELS:

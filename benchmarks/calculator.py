@@ -1,8 +1,9 @@
-"""Scores the bundled calculator on its test sets, and writes results/benchmarks/calculator.json.
+"""Scores a bundled model that calculates on its test sets, and writes results/benchmarks/MODEL.json.
 
-    python benchmarks/calculator.py FOLDER
+    python benchmarks/calculator.py FOLDER [MODEL]
 
-FOLDER holds the built datasets mawps, svamp, gsm8k, tatqa and drop. Nothing here was trained or tuned on.
+MODEL is calculator, numeracy-t5 or numeracy-bart. FOLDER holds the built datasets mawps, svamp, gsm8k, tatqa and drop.
+Nothing here was trained or tuned on.
 """
 
 import sys
@@ -16,10 +17,12 @@ from numeracy.files.bundled import FOLDER
 from numeracy.files.checkpoints import load_checkpoint
 from numeracy.files.downloads import file_sha256
 from numeracy.files.examples import Example
-from numeracy.files.packed_weights import FILE_NAME
 from numeracy.files.records import library_versions, write_record
 
 DROP_ROWS = 1000  # Its passages are long.
+# A model that writes its calculation is several times slower than the calculator, and is scored on samples.
+SAMPLES = dict.fromkeys(("test_iid", "test_ood", "magnitude", "precision", "wording", "gsm8k"), 300)
+SAMPLES |= {"tatqa": 100, "drop": 100}
 
 
 def test_sets(folder: Path) -> dict[str, list[Example]]:
@@ -38,11 +41,15 @@ def test_sets(folder: Path) -> dict[str, list[Example]]:
 
 
 if __name__ == "__main__":
-    (model, tokenizer), splits = load_checkpoint("calculator"), test_sets(Path(sys.argv[1]))
+    name = sys.argv[2] if sys.argv[2:] else "calculator"
+    (model, tokenizer), splits = load_checkpoint(name), test_sets(Path(sys.argv[1]))
+    if name != "calculator":
+        splits = {key: subsample(rows, SAMPLES.get(key), 0) for key, rows in splits.items()}
+    [weights] = (FOLDER / name).glob("*.safetensors")
     record = {
-        "weights": file_sha256(FOLDER / "calculator" / FILE_NAME),
-        "fingerprints": {name: fingerprint(rows) for name, rows in splits.items()},
+        "weights": file_sha256(weights),
+        "fingerprints": {key: fingerprint(rows) for key, rows in splits.items()},
         "metrics": score_splits(model, tokenizer, splits, trained_decoding(model), "en"),
         "versions": library_versions(),
     }
-    write_record(Path(__file__).resolve().parents[1] / "results/benchmarks/calculator.json", record)
+    write_record(Path(__file__).resolve().parents[1] / f"results/benchmarks/{name}.json", record)

@@ -1,6 +1,9 @@
-"""Human-written problems: MAWPS to train the calculator on, and SVAMP, GSM8K and TAT-QA to test it."""
+"""Human-written problems: MAWPS and GSM8K, which have training splits, and SVAMP and TAT-QA, which are only tests."""
 
+import lzma
 import re
+import shutil
+import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,8 +16,9 @@ from numeracy.dataset_scripts.built import DEFAULT_CONFIG, BuiltDataset, Rows
 from numeracy.files.cells import Row
 from numeracy.files.tables import read_table
 from numeracy.modeling.errors import NumeracyError
-from numeracy.modeling.expressions import Expression, Literal, evaluate, node, rounded, write
+from numeracy.modeling.expressions import Expression, Literal, Node, evaluate, exact, node, parse, rounded, write
 from numeracy.modeling.linear_tables import Table
+from numeracy.modeling.number_parser import find_numbers
 from numeracy.modeling.sentences import sentences
 
 _TENTHS = ("validation", "test", *["train"] * 8)
@@ -61,8 +65,35 @@ def _svamp(cells: dict[str, Any]) -> Rows:
 
 def _gsm8k(cells: dict[str, Any]) -> Rows:
     *told, question = sentences(cells["question"])
-    answer = _plain(cells["answer"].split("####")[1].replace(",", ""))
-    return [{"question": question, "context": " ".join(told), "answer": answer}]
+    solution, _, final = cells["answer"].rpartition("####")
+    row = {"question": question, "context": " ".join(told), "answer": _plain(final.replace(",", ""))}
+    return [row | {"expression": _joined_steps(solution, cells["question"], Fraction(row["answer"]))}]
+
+
+def _joined_steps(solution: str, problem: str, answer: Fraction) -> str:
+    """One expression from a solution's `<<48/2=24>>` steps. Empty unless they are all used and end in the answer."""
+    stated = {exact(number.value) for number in find_numbers(problem)}
+    results: dict[Fraction, Expression] = {}
+    unused: set[Fraction] = set()
+
+    def expanded(part: Expression) -> Expression:
+        if isinstance(part, Node):
+            return Node(part.operation, tuple(map(expanded, part.arguments)))
+        # A result that equals a number of the problem is meant once, and that number afterwards.
+        is_result = part.value in unused or (part.value in results and part.value not in stated)
+        unused.discard(part.value)
+        return results[part.value] if is_result else part
+
+    value = None
+    for step in re.findall(r"<<([^=<>]+)=", solution):
+        try:
+            expression = expanded(parse(step))
+            value = evaluate(expression)
+        except (NumeracyError, ArithmeticError):
+            return ""
+        results[value] = expression
+        unused.add(value)
+    return write(results[answer]) if value == answer and unused == {answer} else ""
 
 
 def _tatqa(cells: dict[str, Any]) -> Rows:
@@ -89,20 +120,35 @@ def _test_set(
     name: str, pattern: str, convert: Callable[[dict[str, Any]], Rows]
 ) -> Callable[[Path | None, int], BuiltDataset]:
     def build(path: Path | None, seed: int) -> BuiltDataset:
-        rows: Rows = []
-        for where, cells, _ in _records(name, path, pattern):
-            with _expecting(name.upper(), where):
-                rows += convert(cells)
-        rows = [{"id": f"{name}-{number}", **row} for number, row in enumerate(rows, start=1)]
+        rows = _converted(name, _records(name, path, pattern), convert, name)
         return BuiltDataset(name, {DEFAULT_CONFIG: {"test": rows.copy}}, {})
 
     return build
 
 
+def gsm8k(path: Path | None, seed: int) -> BuiltDataset:
+    """A folder gives whichever of its two files it has. A twentieth of train.jsonl is set aside for validation."""
+    splits: dict[str, Rows] = {}
+    if path is not None and (any(path.rglob("train.jsonl*")) or (path.is_file() and path.name.startswith("train"))):
+        rows = _converted("gsm8k", _records("gsm8k", path, "train.jsonl"), _gsm8k, "gsm8k-train")
+        splits = {"train": [row for index, row in enumerate(rows, start=1) if index % 20], "validation": rows[19::20]}
+    if not splits or (path is not None and any(path.rglob("test.jsonl*"))):
+        splits["test"] = _converted("gsm8k", _records("gsm8k", path, "test.jsonl"), _gsm8k, "gsm8k")
+    return BuiltDataset("gsm8k", {DEFAULT_CONFIG: {name: rows.copy for name, rows in splits.items() if rows}}, {})
+
+
+def _converted(name: str, records: Iterator[Row], convert: Callable[[dict[str, Any]], Rows], prefix: str) -> Rows:
+    rows: Rows = []
+    for where, cells, _ in records:
+        with _expecting(name.upper(), where):
+            rows += convert(cells)
+    return [{"id": f"{prefix}-{number}", **row} for number, row in enumerate(rows, start=1)]
+
+
 BUILDERS = {
     "mawps": mawps,
     "svamp": _test_set("svamp", "SVAMP.json", _svamp),
-    "gsm8k": _test_set("gsm8k", "test.jsonl", _gsm8k),
+    "gsm8k": gsm8k,
     "tatqa": _test_set("tatqa", "tatqa_dataset_dev.json", _tatqa),
 }
 
@@ -112,10 +158,24 @@ def _records(name: str, path: Path | None, pattern: str) -> Iterator[Row]:
         raise NumeracyError(
             f"{name} is not downloaded for you. Build it with: numeracy data {name} --path ... --out {name}"
         )
-    files = sorted(path.rglob(pattern)) if path.is_dir() else [path]
+    files = sorted(path.rglob(pattern)) or sorted(path.rglob(f"{pattern}.xz")) if path.is_dir() else [path]
     if not files:
         raise NumeracyError(f"{path} has no {pattern}. Pass the publisher's file, or its folder.")
-    return (row for file in files for row in read_table(file))
+    return (row for file in files for row in _rows_of(file))
+
+
+def _rows_of(file: Path) -> Iterator[Row]:
+    if file.suffix != ".xz":
+        yield from read_table(file)
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        unpacked = Path(scratch, file.stem)
+        try:
+            with lzma.open(file) as source, unpacked.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+        except (lzma.LZMAError, EOFError) as error:
+            raise NumeracyError(f"Cannot unpack {file}: {error}. Download it again.") from error
+        yield from read_table(unpacked)
 
 
 @contextmanager

@@ -29,7 +29,7 @@ _DATASETS = {
     "word-problems": ("Generated word problems", "question-answering"),
     "mawps": ("MAWPS", "question-answering"),
     "svamp": ("SVAMP", "question-answering"),
-    "gsm8k": ("GSM8K, test set", "question-answering"),
+    "gsm8k": ("GSM8K", "question-answering"),
     "tatqa": ("TAT-QA, arithmetic questions of the dev set", "question-answering"),
     "drop": ("DROP", "question-answering"),
     "infotabs": ("InfoTabs", "text-classification"),
@@ -42,6 +42,7 @@ _DATASETS = {
 _CREDITS = {
     "drop": "Dua, Wang, Dasigi, Stanovsky, Singh and Gardner (2019)",
     "mawps": "Koncel-Kedziorski, Roy, Amini, Kushman and Hajishirzi (2016), as prepared by Patel et al. (2021)",
+    "gsm8k": "Cobbe et al. (2021)",
     "infotabs": "Gupta, Mehta, Nokhiz and Srikumar (2020)",
     "scigen": "Moosavi, Rücklé, Roth and Gurevych (2021)",
     "wikibio": "Lebret, Grangier and Auli (2016)",
@@ -88,7 +89,7 @@ def dataset_card(
 
 
 def model_card(record: Record, name: str, *, organisation: str = ORGANISATION, tests: Record | None = None) -> str:
-    """`tests` is the calculator's benchmark, which then stands in for the run's own scores."""
+    """`tests` is a bundled model's benchmark, which then stands in for the run's own scores."""
     base, data = record["recipe"]["model"], licences.training_data(record)
     bundled = f"{organisation}/{base}" if base in bundled_names() else None
     metadata = ModelCardData(

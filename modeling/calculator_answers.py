@@ -1,4 +1,4 @@
-"""Makes one answer of the calculator's candidate programs: its value, its confidence, or a reason to abstain."""
+"""Makes one answer of a model's candidate calculations: its value, its confidence, or a reason to abstain."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from .errors import NumeracyError
 from .expressions import Expression, Literal, evaluate, exact, literals, rounded, write
+from .linear_tables import Table
 from .problem_numbers import Operand
 from .programs import MISSING, SPAN, Program, build
 
@@ -21,6 +22,7 @@ LOW_CONFIDENCE = "The model is not sure which calculation is meant."
 MISSING_OPERAND = "A number that is needed seems to be missing."
 DIVISION_BY_ZERO = "The calculation divides by zero."
 NO_EXACT_VALUE = "The power in the calculation has no exact value of a usable size."
+UNFINISHED = "The model did not finish an answer."
 ROWS_OMITTED = "The table is too long for the model, and the calculation may need more of its rows."
 
 
@@ -64,6 +66,17 @@ class Candidates(NamedTuple):
     omitted: int
 
 
+class Guess(NamedTuple):
+    key: Fraction | str | None  # Guesses with one key count together: a value, a text, or None for no value.
+    answer: Answer
+    probability: float
+    plausibility: float = 1.0
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.key, str)
+
+
 class Verdict(NamedTuple):
     answer: Answer  # The best one that can be given, without a confidence.
     belief: float  # Its share of the model's probability.
@@ -87,62 +100,81 @@ def traits(expression: Expression, value: Fraction) -> tuple[bool | None, bool |
 
 
 def judge(candidates: Candidates, decimals: int | None) -> Verdict:
-    """Programs with one value count together. A result that the wording makes unlikely counts for less."""
     values = [exact(operand.value) for operand in candidates.operands]
-    weights: dict[Any, float] = {}
-    answers: dict[Any, Answer] = {}
-    rest = max(1 - sum(chance for _, chance in candidates.programs), 0)
+    guesses = []
     for program, chance in candidates.programs:
-        key: Any
         if program == (SPAN,):
             text, share = candidates.span
-            key, answer, rest, chance = SPAN, Answer(text or None), rest + chance * (1 - share), chance * share
+            guesses.append(Guess(SPAN, Answer(text or None), chance * share))
         elif program == (MISSING,):
-            key, answer = MISSING, Answer(None, reason=MISSING_OPERAND)
+            guesses.append(Guess(MISSING, Answer(None, reason=MISSING_OPERAND), chance))
         else:
-            key, answer, plausibility = _calculate(build(program, values), candidates, decimals)
-            chance *= plausibility
-        weights[key] = weights.get(key, 0) + chance
-        answers.setdefault(key, answer)
+            expression = build(program, values)
+            guesses.append(calculate(expression, candidates.operands, chance, candidates.expected, decimals))
+    return weigh(guesses, candidates.operands, candidates.omitted > 0)
 
-    ranked = sorted(weights, key=lambda key: -weights[key])
-    objection = answers[ranked[0]].reason if ranked else None
-    best = next((key for key in ranked if answers[key].text is not None), None)
-    answer = answers[ranked[0] if best is None else best] if ranked else Answer(None)
-    answer = replace(answer, is_shortened=candidates.omitted > 0)
+
+def ranked(guesses: Sequence[Guess]) -> list[Guess]:
+    """The first guess of each key, from the likeliest key down."""
+    weights = _weights(guesses)
+    firsts = {guess.key: guess for guess in reversed(guesses)}
+    return [firsts[key] for key in sorted(weights, key=lambda key: -weights[key])]
+
+
+def _weights(guesses: Sequence[Guess]) -> dict[Fraction | str | None, float]:
+    weights = dict.fromkeys((guess.key for guess in guesses), 0.0)
+    for guess in guesses:
+        weights[guess.key] += guess.probability * guess.plausibility
+    return weights
+
+
+def weigh(guesses: Sequence[Guess], operands: Sequence[Operand], is_shortened: bool) -> Verdict:
+    """Calculations with one value count together. A result that the wording makes unlikely counts for less."""
+    order, weights = ranked(guesses), _weights(guesses)
+    objection = order[0].answer.reason if order else None
+    best = next((guess for guess in order if guess.answer.text is not None), None)
+    answer = replace((best or order[0]).answer if order else Answer(None), is_shortened=is_shortened)
     if best is None:
         return Verdict(answer, 0.0, objection or LOW_CONFIDENCE)
-    if _covers_part_of_a_table(answer, candidates):
+    if _covers_part_of_a_table(answer, operands):
         objection = objection or ROWS_OMITTED
-    return Verdict(answer, weights[best] / (sum(weights.values()) + rest), objection)
+    rest = max(1 - sum(guess.probability for guess in guesses), 0)
+    return Verdict(answer, weights[best.key] / (sum(weights.values()) + rest), objection)
 
 
-def _covers_part_of_a_table(answer: Answer, candidates: Candidates) -> bool:
+def _covers_part_of_a_table(answer: Answer, operands: Sequence[Operand]) -> bool:
     """Whether it looks like a total or an extreme of a column, and yet leaves out rows."""
     cells = [each for each in answer.operands if each.row is not None]
     rows = {each.row for each in cells}
-    if candidates.omitted:
+    if answer.is_shortened:
         return len(rows) > 2 or bool(cells and (answer.expression or "").startswith(("min", "max")))
-    column = {each.row for each in candidates.operands if cells and each.column == cells[0].column}
+    column = {each.row for each in operands if cells and each.column == cells[0].column}
     return _MOST_NAMED_ROWS < len(rows) < len(column) - 1  # The last may be a total.
 
 
-def _calculate(expression: Expression, candidates: Candidates, decimals: int | None) -> tuple[Any, Answer, float]:
+def calculate(
+    expression: Expression,
+    operands: Sequence[Operand],
+    probability: float,
+    expected: Sequence[float],
+    decimals: int | None,
+) -> Guess:
+    """`expected` has the chance of each of `traits`."""
     slots = dict.fromkeys(each.slot for each in literals(expression))
-    operands = tuple(candidates.operands[slot] for slot in slots if slot is not None)
-    working = Answer(None, expression=write(expression), operands=operands)
+    used = tuple(operands[slot] for slot in slots if slot is not None)
+    working = Answer(None, expression=write(expression), operands=used)
     try:
         value = evaluate(expression)
     except ArithmeticError as error:
         reason = DIVISION_BY_ZERO if isinstance(error, ZeroDivisionError) else NO_EXACT_VALUE
-        return reason, replace(working, reason=reason), 1.0
+        return Guess(None, replace(working, reason=reason), probability)
     shown, plausibility = rounded(value, decimals), 1.0
-    for is_so, chance in zip(traits(expression, value), candidates.expected, strict=True):
+    for is_so, chance in zip(traits(expression, value), expected, strict=True):
         if is_so:
             plausibility *= min(max(2 * chance, _LEAST_PLAUSIBILITY), 1)
-    unit = _unit(expression, candidates.operands)
+    unit = _unit(expression, operands)
     answer = replace(working, text=format(shown, "f"), value=shown, unit=unit, is_rounded=shown != value)
-    return value, answer, plausibility
+    return Guess(value, answer, probability, plausibility)
 
 
 def _unit(expression: Expression, operands: Sequence[Operand]) -> str | None:
@@ -176,3 +208,42 @@ def decide(verdict: Verdict, confidence: float, threshold: float, *, abstain: bo
         return answer
     withheld = replace(answer, text=None, value=None, unit=None, is_rounded=False, reason=reason)
     return replace(withheld, expression=None, operands=()) if reason != LOW_CONFIDENCE and answer.text else withheld
+
+
+class CalibratedAnswers:
+    """Mixin for a model that can `read` a question, and give `verdicts` on a batch of what it has read."""
+
+    config: Any
+    read: Any
+    verdicts: Any
+
+    def answer(
+        self,
+        tokenizer: Any,
+        question: str,
+        context: str | Table = "",
+        *,
+        abstain: bool = True,
+        threshold: float | None = None,
+        decimals: int | None = None,
+        locale: str | None = None,
+    ) -> Answer:
+        """`context` is prose, or a table in Markdown. The options are those of `numeracy.ask`."""
+        problem = self.read(tokenizer, question, context, locale)
+        return self.answer_all([problem], abstain=abstain, threshold=threshold, decimals=decimals)[0]
+
+    def answer_all(
+        self,
+        problems: Sequence[Any],
+        *,
+        abstain: bool = True,
+        threshold: float | None = None,
+        decimals: int | None = None,
+    ) -> list[Answer]:
+        check_options(decimals, threshold)
+        return [self.settle(each, abstain=abstain, threshold=threshold) for each in self.verdicts(problems, decimals)]
+
+    def settle(self, verdict: Verdict, *, abstain: bool = True, threshold: float | None = None) -> Answer:
+        confidence = calibrated(verdict.belief, self.config.confidence_slope, self.config.confidence_shift)
+        least = self.config.confidence_threshold if threshold is None else threshold
+        return decide(verdict, confidence, least, abstain=abstain)

@@ -7,9 +7,12 @@ from transformers import BartConfig, BertConfig, GPT2Config, LlamaConfig, PreTra
 from .errors import NumeracyError, check_format_version, suggest
 from .locales import separators_for
 from .number_formats import number_format_named
-from .programs import ACTIONS
+from .programs import ACTIONS, CONSTANTS
 
-FORMAT_VERSION = 1
+# 2 added the calculation decoder. Any other model is still saved as 1, so that the first release opens it.
+FORMAT_VERSION = 2
+CALCULATION = "calculation"
+CALCULATING_DECODERS = (CALCULATION, "program")
 
 
 class NumeracyConfig(PreTrainedConfig):
@@ -17,7 +20,7 @@ class NumeracyConfig(PreTrainedConfig):
 
     _auto_class = "AutoConfig"
 
-    numeracy_format_version: int = FORMAT_VERSION
+    numeracy_format_version: int = 1
     number_format: str = "character"
     locale: str = "en"
     digit_places: bool = True
@@ -42,11 +45,55 @@ class NumeracyConfig(PreTrainedConfig):
         super().__post_init__(**kwargs)
 
 
-class NumeracyBartConfig(NumeracyConfig, BartConfig):
+class DecoderConfig(NumeracyConfig):
+    """The settings of a model that has several ways to produce a number."""
+
+    decoders: ClassVar[tuple[str, ...]] = ()
+
+    # By default the first of `decoders`. Transformers keeps the plain name for a nested config.
+    number_decoder: str | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self.number_decoder = self.number_decoder or self.decoders[0]
+        if self.number_decoder not in self.decoders:
+            advice = suggest(self.number_decoder, self.decoders)
+            raise NumeracyError(f"{self.model_type} has no decoder {self.number_decoder!r}. {advice}")
+        super().__post_init__(**kwargs)
+
+
+class CalculatingConfig(DecoderConfig):
+    """The settings of a model whose calculations are evaluated exactly."""
+
+    rounding_decimals: int | None = None  # In place of the default rounding.
+    # Confidence is sigmoid(slope * log-odds + shift), and below the threshold the model abstains.
+    confidence_slope: float = 1.0
+    confidence_shift: float = 0.0
+    confidence_threshold: float = 0.5
+
+
+class Seq2SeqConfig(CalculatingConfig):
+    """The settings of BART and T5. All of them are for the calculation decoder."""
+
+    decoders: ClassVar[tuple[str, ...]] = ("digits", CALCULATION)
+
+    constrained: bool = True  # Off only to measure what the constraint is worth.
+    constants: list[str] | None = None  # The operands that need not be in the input.
+    expects_context: bool = True  # Whether a problem that comes as one text is split into question and context.
+    token_text_bytes: int = 0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.number_decoder == CALCULATION:
+            self.constants = list(CONSTANTS) if self.constants is None else self.constants
+            if self.numeracy_format_version == 1:
+                self.numeracy_format_version = 2
+        super().__post_init__(**kwargs)
+
+
+class NumeracyBartConfig(Seq2SeqConfig, BartConfig):
     model_type = "numeracy-bart"
 
 
-class NumeracyT5Config(NumeracyConfig, T5Config):
+class NumeracyT5Config(Seq2SeqConfig, T5Config):
     model_type = "numeracy-t5"
 
     # Flan-T5 has its own output head. T5Config cannot say so: it forces tie_word_embeddings on.
@@ -73,26 +120,15 @@ class NumeracyLlamaConfig(CausalConfig, LlamaConfig):
     model_type = "numeracy-llama"
 
 
-class ReaderConfig(NumeracyConfig):
+class ReaderConfig(DecoderConfig):
     """The settings of a model that reads a question and a passage as a pair, and has several kinds of answer."""
 
-    decoders: ClassVar[tuple[str, ...]] = ()
-
-    # By default the first of `decoders`. Transformers keeps the plain name for a nested config.
-    number_decoder: str | None = None
     # A regression head's output is multiplied by this, so that it can reach typical answers.
     answer_scale: float = 1.0
     answer_decimals: int = 2  # A predicted value is rounded to this many.
     number_pieces: dict[str, str] | None = None
     start_token_id: int = 0
     separator_token_id: int = 2
-
-    def __post_init__(self, **kwargs: Any) -> None:
-        self.number_decoder = self.number_decoder or self.decoders[0]
-        if self.number_decoder not in self.decoders:
-            advice = suggest(self.number_decoder, self.decoders)
-            raise NumeracyError(f"{self.model_type} has no decoder {self.number_decoder!r}. {advice}")
-        super().__post_init__(**kwargs)
 
 
 class GenBertConfig(ReaderConfig, BertConfig):
@@ -118,7 +154,7 @@ class NumNetConfig(ReaderConfig, RobertaConfig):
     graph_steps: int = 3
 
 
-class CalculatorConfig(ReaderConfig, BertConfig):
+class CalculatorConfig(ReaderConfig, CalculatingConfig, BertConfig):
     model_type = "numeracy-calculator"
     decoders: ClassVar[tuple[str, ...]] = ("program",)
 
@@ -130,12 +166,12 @@ class CalculatorConfig(ReaderConfig, BertConfig):
     word_dropout: float = 0.02
     trait_weight: float = 0.2
     mask_token_id: int | None = None
-    rounding_decimals: int | None = None  # In place of the default rounding.
-    # Confidence is sigmoid(slope * log-odds + shift), and below the threshold the model abstains.
-    confidence_slope: float = 1.0
-    confidence_shift: float = 0.0
-    confidence_threshold: float = 0.5
 
     def __post_init__(self, **kwargs: Any) -> None:
         self.actions = self.actions or list(ACTIONS)
         super().__post_init__(**kwargs)
+
+
+def calculates(config: Any) -> bool:
+    """Whether a model's answers come with an expression and a confidence."""
+    return getattr(config, "number_decoder", None) in CALCULATING_DECODERS

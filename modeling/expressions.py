@@ -15,7 +15,7 @@ from .limits import LARGEST_EXPONENT
 from .number_literals import EXACT
 
 DECIMALS = 2
-_LONGEST_TEXT = 1000
+LONGEST_EXPRESSION = 1000
 _MOST_BITS = 10_000  # In a power's numerator or denominator. Daily interest for a year takes about 6,000.
 _MOST_DECIMALS = 20  # Of a fraction that is written as a decimal. The number parser gives 1/3 more than that.
 
@@ -60,6 +60,7 @@ _FUNCTIONS: dict[str, tuple[int, Callable[..., Fraction | int]]] = {
     "mod": (2, operator.mod),
     "min": (2, min),
     "max": (2, max),
+    "mean": (2, lambda *values: Fraction(sum(values), len(values))),
 }
 _SYNTAX: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "negate": 3, "**": 4}
@@ -103,13 +104,15 @@ def rounded(value: Fraction, decimals: int | None = None) -> Decimal:
     return Decimal(format(Decimal(units if value > 0 else -units).scaleb(-decimals, EXACT).normalize(EXACT), "f"))
 
 
-def write(expression: Expression) -> str:
-    """Plain arithmetic that `parse` reads back, with no more brackets than it needs."""
-    return _write(expression)[0]
+def write(expression: Expression, names: Mapping[Expression, str] | None = None) -> str:
+    """Plain arithmetic that `parse` reads back, with no more brackets than it needs. `names` stand for parts of it."""
+    return _write(expression, names or {})[0]
 
 
-def _write(expression: Expression) -> tuple[str, int]:
+def _write(expression: Expression, names: Mapping[Expression, str]) -> tuple[str, int]:
     """The text, and how tightly it holds together."""
+    if names and expression in names:
+        return names[expression], _TIGHTEST
     if isinstance(expression, Literal):
         value = expression.value
         decimal = rounded(value, 2 * LARGEST_EXPONENT)
@@ -118,14 +121,14 @@ def _write(expression: Expression) -> tuple[str, int]:
         return format(decimal, "f"), _TIGHTEST if value >= 0 else _BINDING["negate"]
 
     def bound(argument: Expression, least: int) -> str:
-        text, binding = _write(argument)
+        text, binding = _write(argument, names)
         return text if binding >= least else f"({text})"
 
     name, arguments = expression
     if name in _FUNCTIONS:
         while name in ("min", "max") and isinstance(first := arguments[0], Node) and first.operation == name:
             arguments = (*first.arguments, *arguments[1:])
-        return f"{name}({', '.join(map(write, arguments))})", _TIGHTEST
+        return f"{name}({', '.join(write(each, names) for each in arguments)})", _TIGHTEST
     binding = _BINDING[name]
     if name == "negate":
         return f"-{bound(arguments[0], _TIGHTEST)}", binding
@@ -133,21 +136,21 @@ def _write(expression: Expression) -> tuple[str, int]:
     return f"{left} {name} {f'({right})' if right.startswith('-') else right}", binding
 
 
-def parse(text: str, names: Mapping[str, Fraction] | None = None) -> Expression:
+def parse(text: str, names: Mapping[str, Fraction | Expression] | None = None) -> Expression:
     """Python's own parser reads the text, and nothing is ever run. `15%` is `15 / 100`."""
     source = re.sub(r"([\d.]+) ?%", r"(\1 / 100)", " ".join(text.translate(_TO_ASCII).split()))
     try:
-        if len(source) > _LONGEST_TEXT or not source.isascii():
+        if len(source) > LONGEST_EXPRESSION or not source.isascii():
             raise ValueError(source)
         return _read(ast.parse(source, mode="eval").body, source, names or {})
     except (SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError) as error:
         raise NumeracyError(
-            f"Cannot read the expression {text[:60]!r}. Write up to {_LONGEST_TEXT} characters of plain numbers, "
-            f"brackets, + - * / ** and {', '.join(_FUNCTIONS)} or mean."
+            f"Cannot read the expression {text[:60]!r}. Write up to {LONGEST_EXPRESSION} characters of plain numbers, "
+            f"brackets, + - * / ** and {', '.join(_FUNCTIONS)}."
         ) from error
 
 
-def _read(tree: ast.expr, source: str, names: Mapping[str, Fraction]) -> Expression:
+def _read(tree: ast.expr, source: str, names: Mapping[str, Fraction | Expression]) -> Expression:
     match tree:
         case ast.Constant(value=int() | float()):
             # From its digits, since the float has already been rounded.
@@ -155,12 +158,13 @@ def _read(tree: ast.expr, source: str, names: Mapping[str, Fraction]) -> Express
             if abs(value.adjusted()) <= LARGEST_EXPONENT:
                 return Literal(Fraction(value))
         case ast.Name(id=name) if name in names:
-            return Literal(names[name])
+            return Literal(named) if isinstance(named := names[name], Fraction) else named
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
             inner = _read(operand, source, names)
             if isinstance(sign, ast.UAdd):
                 return inner
-            return Literal(-inner.value) if isinstance(inner, Literal) else node("negate", inner)
+            is_constant = isinstance(inner, Literal) and inner.slot is None
+            return Literal(-evaluate(inner)) if is_constant else node("negate", inner)
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _SYNTAX:
             return node(_SYNTAX[type(op)], _read(left, source, names), _read(right, source, names))
         case ast.Call(func=ast.Name(id=name), args=[_, *_] as given, keywords=[]):

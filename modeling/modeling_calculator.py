@@ -11,7 +11,7 @@ from transformers import BertModel, BertPreTrainedModel, initialization
 from transformers.utils import ModelOutput  # type: ignore[attr-defined]
 
 from .answer_heads import IMPOSSIBLE, NO_SPAN, marginal_loss, masked_log_softmax
-from .calculator_answers import Answer, Candidates, Verdict, calibrated, check_options, decide, judge
+from .calculator_answers import CalibratedAnswers, Candidates, Verdict, judge
 from .configuration_numeracy import CalculatorConfig
 from .linear_tables import Table
 from .problem_numbers import read_problem
@@ -30,7 +30,7 @@ class CalculatorOutput(ModelOutput):
     last_hidden_state: Tensor | None = None
 
 
-class Calculator(NumeracyModel, BertPreTrainedModel):
+class Calculator(CalibratedAnswers, NumeracyModel, BertPreTrainedModel):
     """Call `answer(tokenizer, question, context)`. The encoder sees placeholders, and never a number's digits."""
 
     config: CalculatorConfig
@@ -99,42 +99,11 @@ class Calculator(NumeracyModel, BertPreTrainedModel):
             loss = marginal_loss(by_row) + self.config.trait_weight * (surprise * (answer_traits >= 0)).sum(-1)
         return CalculatorOutput(loss=loss.mean(), last_hidden_state=states)
 
-    def answer(
-        self,
-        tokenizer: Any,
-        question: str,
-        context: str | Table = "",
-        *,
-        abstain: bool = True,
-        threshold: float | None = None,
-        decimals: int | None = None,
-        locale: str | None = None,
-    ) -> Answer:
-        """`context` is prose, or a table in Markdown. The options are those of `numeracy.ask`."""
-        problem = self.read(tokenizer, question, context, locale)
-        return self.answer_all([problem], abstain=abstain, threshold=threshold, decimals=decimals)[0]
-
     def read(
         self, tokenizer: Any, question: str, context: str | Table, locale: str | None = None, limit: int | None = None
     ) -> ProblemTokens:
         problem = read_problem(question, context, locale or self.config.locale)
         return tokenize_problem(tokenizer, problem, limit or self.config.max_position_embeddings)
-
-    def answer_all(
-        self,
-        problems: Sequence[ProblemTokens],
-        *,
-        abstain: bool = True,
-        threshold: float | None = None,
-        decimals: int | None = None,
-    ) -> list[Answer]:
-        check_options(decimals, threshold)
-        return [self.settle(each, abstain=abstain, threshold=threshold) for each in self.verdicts(problems, decimals)]
-
-    def settle(self, verdict: Verdict, *, abstain: bool = True, threshold: float | None = None) -> Answer:
-        confidence = calibrated(verdict.belief, self.config.confidence_slope, self.config.confidence_shift)
-        least = self.config.confidence_threshold if threshold is None else threshold
-        return decide(verdict, confidence, least, abstain=abstain)
 
     @torch.no_grad()
     def verdicts(self, problems: Sequence[ProblemTokens], decimals: int | None = None) -> list[Verdict]:

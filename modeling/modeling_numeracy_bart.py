@@ -1,8 +1,9 @@
-"""BART with digit-aware position embeddings."""
+"""BART with digit-aware position embeddings, and optionally the calculation decoder."""
 
 from transformers import BartForConditionalGeneration
 from transformers.models.bart.modeling_bart import BartEncoder
 
+from .calculation_decoder import CalculationDecoder
 from .configuration_numeracy import NumeracyBartConfig
 from .digit_places import DigitPlaceEncoder
 from .remote_code import NumeracyModel
@@ -12,7 +13,7 @@ class NumeracyBartEncoder(DigitPlaceEncoder, BartEncoder):
     config: NumeracyBartConfig
 
 
-class NumeracyBart(NumeracyModel, BartForConditionalGeneration):
+class NumeracyBart(CalculationDecoder, NumeracyModel, BartForConditionalGeneration):
     config: NumeracyBartConfig
 
     def __init__(self, config: NumeracyBartConfig) -> None:

@@ -1,8 +1,9 @@
-"""T5 with digit-aware position embeddings."""
+"""T5 with digit-aware position embeddings, and optionally the calculation decoder."""
 
 from transformers import T5ForConditionalGeneration
 from transformers.models.t5.modeling_t5 import T5Stack
 
+from .calculation_decoder import CalculationDecoder
 from .configuration_numeracy import NumeracyT5Config
 from .digit_places import DigitPlaceEncoder
 from .remote_code import NumeracyModel
@@ -12,7 +13,7 @@ class NumeracyT5Encoder(DigitPlaceEncoder, T5Stack):
     config: NumeracyT5Config
 
 
-class NumeracyT5(NumeracyModel, T5ForConditionalGeneration):
+class NumeracyT5(CalculationDecoder, NumeracyModel, T5ForConditionalGeneration):
     config: NumeracyT5Config
 
     def __init__(self, config: NumeracyT5Config) -> None:

@@ -6,9 +6,10 @@ import torch
 from transformers import Pipeline
 
 from .calculator_answers import Answer
+from .configuration_numeracy import calculates
 from .errors import NumeracyError
 from .number_parser import parse_number
-from .prompts import causal_prompt, prompt_ids, question_prefix, reply_text
+from .prompts import causal_prompt, check_input_length, prompt_ids, question_prefix, reply_text
 
 _OPTIONS = ("abstain", "threshold", "decimals", "locale")
 
@@ -42,11 +43,11 @@ class NumericQaPipeline(Pipeline):
 
     def _forward(self, row: dict[str, str], **options: Any) -> dict[str, Any]:  # type: ignore[override]
         model: Any = self.model
-        if hasattr(model, "answer"):
+        if calculates(model.config):
             answer: Answer = model.answer(self.tokenizer, row["question"], row["context"], **options)
             return answer.to_dict()
         if unusable := next((name for name in options if name != "abstain"), None):
-            raise NumeracyError(f"Only a calculator takes {unusable}, and this model writes digits. Leave it out.")
+            raise NumeracyError(f"This model writes digits, so it takes no {unusable}. Leave it out.")
         write = self._continue if model.head_class == "AutoModelForCausalLM" else self._generate
         text = write(row["question"], row["context"])
         value = parse_number(text, locale=model.config.locale)
@@ -59,7 +60,7 @@ class NumericQaPipeline(Pipeline):
         model: Any = self.model
         tokenizer: Any = self.tokenizer
         ids = torch.tensor([prompt_ids(tokenizer, causal_prompt(tokenizer, question, context))], device=model.device)
-        _check_length(model.config, ids.shape[1], kept_free=model.generation_config.max_new_tokens or 0)
+        check_input_length(model.config, ids.shape[1], kept_free=model.generation_config.max_new_tokens or 0)
         output = model.generate(ids, attention_mask=torch.ones_like(ids))
         return reply_text(tokenizer, output[0, ids.shape[1] :].tolist())[0]
 
@@ -69,19 +70,13 @@ class NumericQaPipeline(Pipeline):
         texts = (question, context) if tokenizer.is_for_reader else ((question_prefix(question) + context).strip(),)
         inputs = tokenizer(*([text] for text in texts), return_tensors="pt", return_offsets_mapping=True, verbose=False)
         offsets, ids = inputs.pop("offset_mapping")[0].tolist(), inputs["input_ids"][0].tolist()
-        _check_length(model.config, len(ids))
+        check_input_length(model.config, len(ids))
         output = model.generate(**inputs.to(model.device), return_dict_in_generate=True)
         first, last = output["spans"][0].tolist() if "spans" in output else (-1, -1)
         if first < 0:
             return str(tokenizer.decode(output.sequences[0].tolist(), skip_special_tokens=True, as_target=True)).strip()
         text = context if tokenizer.sep_token_id in ids[:first] else question
         return text[offsets[first][0] : offsets[last][1]].strip()
-
-
-def _check_length(config: Any, tokens: int, kept_free: int = 0) -> None:
-    limit = config.max_input_tokens or getattr(config, "max_position_embeddings", tokens) - kept_free
-    if tokens > limit:
-        raise NumeracyError(f"The input has {tokens} tokens, and the model takes {limit}. Shorten the context.")
 
 
 def _as_row(given: Any, context: Any) -> dict[str, str]:

@@ -12,7 +12,7 @@ from .limits import LARGEST_EXPONENT, MOST_DIGITS
 from .linear_tables import Table, find_table
 from .number_literals import to_decimal
 from .number_parser import Number, find_numbers
-from .sentences import sentence_spans
+from .sentences import question_index, sentence_spans
 from .table_headers import YEAR, has_label_column, header_rows
 
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
@@ -91,7 +91,7 @@ class Problem(NamedTuple):
 
 
 def read_problem(question: str, context: str | Table, locale: str) -> Problem:
-    """Where one text holds the whole problem, its last question, or else its last sentence, is what is asked."""
+    """Where one text holds the whole problem, one of its sentences is what is asked."""
     table = context if isinstance(context, Table) else find_table(context)
     if table is None:
         told = _prose(str(context), "context", locale)
@@ -101,7 +101,7 @@ def read_problem(question: str, context: str | Table, locale: str) -> Problem:
     if told and asked:
         return Problem(told, asked)
     lines = told + asked
-    last = max((index for index, line in enumerate(lines) if "?" in line.text), default=len(lines) - 1)
+    last = question_index([line.text for line in lines])
     return Problem([line for index, line in enumerate(lines) if index != last], lines[last : last + 1])
 
 

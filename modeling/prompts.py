@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .errors import NumeracyError
+
 Messages = list[dict[str, str]]
 Shot = tuple[str | None, str, str]  # A question, its context and its answer.
 
@@ -52,3 +54,9 @@ def reply_text(tokenizer: Any, ids: Sequence[int]) -> tuple[str, bool]:
     # In the text, since some vocabularies end a line inside other tokens, such as `.\n`.
     answer, newline, _ = (text, "", "") if tokenizer.chat_template else text.partition("\n")
     return answer.strip(), bool(newline)
+
+
+def check_input_length(config: Any, tokens: int, kept_free: int = 0) -> None:
+    limit = config.max_input_tokens or getattr(config, "max_position_embeddings", tokens) - kept_free
+    if tokens > limit:
+        raise NumeracyError(f"The input has {tokens} tokens, and the model takes {limit}. Shorten the context.")

@@ -29,6 +29,11 @@ def sentences(text: str) -> list[str]:
     return [text[start:end].strip() for start, end in sentence_spans(text)]
 
 
+def question_index(parts: Sequence[str]) -> int:
+    """Which sentence of a problem is what is asked: its last question, or else its last sentence."""
+    return max((index for index, part in enumerate(parts) if "?" in part), default=len(parts) - 1)
+
+
 def content_words(text: str) -> set[str]:
     """Words and numbers that can name something, with case and plurals ignored."""
     words = (word.casefold() for word in _WORD.findall(text))

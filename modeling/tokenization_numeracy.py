@@ -42,7 +42,9 @@ class NumeracyTokenizer(TokenizersBackend):
                 f"{type(stock).__name__} is not a fast tokenizer. Use a checkpoint that has a tokenizer.json."
             )
         return cls(
-            tokenizer_object=rewrite_backend(backend, split_digits=chosen.splits_digits),
+            tokenizer_object=rewrite_backend(
+                backend, split_digits=chosen.splits_digits, thousands=separators_for(locale).thousands
+            ),
             number_format=number_format,
             locale=locale,
             for_reader=for_reader,

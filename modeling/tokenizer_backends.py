@@ -47,12 +47,13 @@ _NUMBER_MARKS = "|".join(
 )
 
 
-def rewrite_backend(backend: Tokenizer, *, split_digits: bool) -> Tokenizer:
-    """A changed copy of a byte-level BPE, Unigram or WordPiece backend."""
+def rewrite_backend(backend: Tokenizer, *, split_digits: bool, thousands: str) -> Tokenizer:
+    """A changed copy of a byte-level BPE, Unigram or WordPiece backend. `thousands` are the locale's marks."""
     spec = json.loads(backend.to_str())
     kind = spec["model"]["type"]
     if kind == "Unigram":
         _separate_raised_digits(spec)
+        _keep_thousands_together(spec, thousands)
         _add_pieces(spec, _SYMBOLS)
     elif kind == "WordPiece":
         _keep_numbers_in_one_word(spec, backend)
@@ -99,6 +100,13 @@ def _separate_raised_digits(spec: _Spec) -> None:
             _replace(f"(?<=[0-9])(?=[{VULGAR_FRACTIONS}])", " "),
             spec["normalizer"],
         )
+
+
+def _keep_thousands_together(spec: _Spec, marks: str) -> None:
+    """T5 makes a plain space of a thin one, and so two numbers of one. It gets the locale's usual mark instead."""
+    spaces = "".join(filter(str.isspace, marks))
+    joined = _replace(f"(?<=[0-9])[{spaces}](?=[0-9]{{3}}(?![0-9]))", marks[0])
+    spec["normalizer"] = _sequence("normalizers", joined, spec["normalizer"])
 
 
 def _add_pieces(spec: _Spec, wanted: Iterable[str]) -> None:

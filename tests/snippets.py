@@ -21,7 +21,9 @@ from support import PAIRS, QUESTIONS, save_tiny_checkpoint, write_csv
 import numeracy
 
 BLOCK = re.compile(r"^```(bash|console|python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-SLOW = re.compile(r"\btrain\b|reproduce|publish|retrofit|Trainer|my-model|make |--path|google/|numeracy evaluate")
+SLOW = re.compile(
+    r"\btrain\b|reproduce|publish|retrofit|Trainer|my-model|make |--path|google/|numeracy-t5|numeracy evaluate"
+)
 NOT_RUN = {
     "pip install": "wheel_check.py installs",
     "make test": "it is the tests",
@@ -90,7 +92,7 @@ def shortened(words):
             for stage in ["", "pretraining."][: 1 + two_stages]
             for key, value in FEW_STEPS.items()
         ]
-        words += ["--set=data_rows=200", "--set=mix.mawps=8"] * (subject == "calculator-base")
+        words += ["--set=data_rows=200", "--set=mix.mawps=8"] * (subject in ("calculator-base", "numeracy-t5"))
     if command == "reproduce":  # A study refuses settings that its arms vary.
         varied, extra = ONE_ARM[subject]
         words = [word for word in words if not re.search(varied, word)] + extra

@@ -251,7 +251,7 @@ def test_the_plain_baseline_has_stock_tokens_and_no_table(stock_folder):
     [
         ({"architecture": "bart"}, "does not fit"),
         ({"number_format": "roman"}, "Unknown number format 'roman'"),
-        ({"decoder": "regression"}, "can only write digits"),
+        ({"decoder": "regression"}, "Choose from: digits, calculation"),
         ({"locale": "xx"}, "Unknown locale"),
         ({"integer_places": 0}, "integer_places"),
     ],

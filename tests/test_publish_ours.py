@@ -8,14 +8,17 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from huggingface_hub import DatasetCard, ModelCard, SpaceCard
+from huggingface_hub import DatasetCard, ModelCard, SpaceCard, constants
 from loopback_hub import TOKEN, running_hub
 from support import hub_environment, run_python
 
-from numeracy import ask
+from numeracy import ask, retrofit
 from numeracy.files.bundled import bundled_names
 
 ROOT = Path(__file__).resolve().parents[1]
+pytestmark = pytest.mark.pretrained
+
+ADAPTED = {"numeracy-bart": "facebook/bart-base", "numeracy-t5": "google-t5/t5-small"}
 QUESTION = "How much is the jacket now?"
 CONTEXT = "Tom bought a jacket for 80 dollars. Later, the price of the jacket rose by 65 dollars."
 AS_A_STRANGER = """
@@ -39,6 +42,9 @@ def published(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("published")
     with running_hub() as hub:
         environment = hub_environment(hub.address, scratch) | {"HF_TOKEN": TOKEN}
+        for name in ADAPTED:  # The local Hub lacks their public checkpoints, so those come from the usual cache.
+            retrofit(name)
+        environment["HF_HUB_CACHE"] = constants.HF_HUB_CACHE
         done = run_python("-m", "numeracy", "publish", "--to", "out", "--push", "--json", cwd=scratch, **environment)
         assert done.returncode == 0, done.stderr
         yield hub, scratch / "out/numeracy", json.loads(done.stdout)
@@ -63,7 +69,7 @@ def test_a_stranger_runs_the_cards_snippets_the_pipelines_and_load_dataset_by_id
     *answers, rows = done.stdout.splitlines()
     expected = [ask(QUESTION, CONTEXT, model=name).text for name in bundled_names()]
     assert [line.split()[0] for line in answers] == [text for text in expected for _ in ("snippet", "pipeline")]
-    assert expected[0] == "145"
+    assert [expected[0], *expected[3:]] == ["145"] * 3
     assert json.loads(rows) == [
         {"train": 73920, "validation": 7392, "test_iid": 7392, "test_ood": 7392},
         {"test": 7392},
@@ -76,7 +82,7 @@ def test_a_shipped_models_card_is_the_staged_one_and_has_its_metadata(published,
     assert (published[1] / name / "README.md").read_text() == (ROOT / f"model_cards/shipped/{name}.md").read_text()
     assert card.data.license == "apache-2.0"
     assert "numeracy/contextual-bias-qa" in card.data.datasets
-    assert card.data.base_model == ("sentence-transformers/all-MiniLM-L12-v2" if name == "calculator" else None)
+    assert card.data.base_model == {"calculator": "sentence-transformers/all-MiniLM-L12-v2", **ADAPTED}.get(name)
     assert "test_ood" in {result.dataset_split for result in card.data.eval_results}
 
 

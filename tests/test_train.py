@@ -74,7 +74,7 @@ def test_a_run_learns_and_its_record_matches_the_folder(run, stock_folder, quest
 
 @pytest.mark.parametrize("kind", ["t5", "bert"])
 def test_the_cards_snippet_runs_without_numeracy(run, stock_folders, tmp_path, kind):
-    run(tmp_path / "out", model=stock_folders[kind], epochs=8)
+    run(tmp_path / "out", model=stock_folders[kind], decoder="digits", epochs=8)
     card = ModelCard.load(tmp_path / "out/README.md")
     assert card.data.library_name == "transformers"
     snippet = re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1]
@@ -170,7 +170,7 @@ def test_cuts_and_leaks_are_reported(run, tmp_path, caplog):
     (tmp_path / "data").mkdir()
     for name, rows in {"train": [*QUESTIONS, long_row], "dev": QUESTIONS[:2], "test": [long_row]}.items():
         write_csv(tmp_path / f"data/{name}.csv", rows)
-    record = run(tmp_path / "out", data=tmp_path / "data", max_steps=1, max_input_tokens=40)
+    record = run(tmp_path / "out", data=tmp_path / "data", max_steps=1, max_input_tokens=40, decoder="digits")
     assert (record["training"]["truncated_inputs"], record["training"]["truncated_targets"]) == (1, 1)
     assert record["metrics"]["test"]["truncated_inputs"] == 1
     assert "train: 1 of 25 targets lost their end" in caplog.text

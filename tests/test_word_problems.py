@@ -1,4 +1,5 @@
 import json
+import lzma
 import random
 from fractions import Fraction
 
@@ -78,7 +79,7 @@ def test_mawps_gets_its_numbers_back_and_loses_its_repeats(tmp_path):
 def test_the_test_sets_convert_and_name_a_foreign_file(tmp_path):
     (tmp_path / "test.jsonl").write_text(json.dumps({"question": "It is 2. How much?", "answer": "So\n#### 1,200"}))
     assert rows_of("gsm8k", "test", path=tmp_path) == [
-        {"id": "gsm8k-1", "question": "How much?", "context": "It is 2.", "answer": "1200"}
+        {"id": "gsm8k-1", "question": "How much?", "context": "It is 2.", "answer": "1200", "expression": ""}
     ]
     with pytest.raises(NumeracyError, match="line 1 is not in SVAMP's format"):
         build_dataset("svamp", tmp_path / "test.jsonl")
@@ -86,7 +87,23 @@ def test_the_test_sets_convert_and_name_a_foreign_file(tmp_path):
         build_dataset("tatqa")
 
 
-@pytest.mark.parametrize(("name", "rows"), [("mawps", 1743), ("svamp", 1000), ("gsm8k", 1319), ("tatqa", 718)])
+@pytest.mark.parametrize(
+    ("solution", "expression"),
+    [
+        ("<<48/2=24>> and <<48+24=72>> #### 72", "48 + 48 / 2"),
+        ("<<48/8=6>> and <<6*6=36>> #### 36", "48 / 8 * 6"),  # The second 6 is the problem's own.
+        ("<<48/2=24>> and 24 + 1 #### 25", ""),
+        ("<<48/2=24>> and <<48*6=288>> #### 288", ""),
+        ("<<x*2=96>> #### 96", ""),
+    ],
+)
+def test_gsm8ks_steps_become_one_expression_if_all_lead_to_the_answer(tmp_path, solution, expression):
+    row = {"question": "There are 48 pens in 8 boxes at 6 dollars. How many?", "answer": solution}
+    (tmp_path / "train.jsonl.xz").write_bytes(lzma.compress(json.dumps(row).encode()))
+    assert [each["expression"] for each in rows_of("gsm8k", "train", path=tmp_path)] == [expression]
+
+
+@pytest.mark.parametrize(("name", "rows"), [("mawps", 1743), ("svamp", 1000), ("gsm8k", 1319 + 7473), ("tatqa", 718)])
 def test_the_real_files_convert(real_data, name, rows):
     assert sum(len(split()) for split in build_dataset(name, real_data / name).configs["default"].values()) == rows
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from transformers import DataCollatorForSeq2Seq
 
-from numeracy.evaluation.calculating import is_calculator
+from numeracy.evaluation.calculating import is_calculator, writes_calculations
 from numeracy.evaluation.encoding import Aligned, align_inputs, encode_targets
 from numeracy.evaluation.prompting import is_causal
 from numeracy.evaluation.scoring import report_cuts
@@ -23,6 +23,7 @@ from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.limits import LARGEST_EXPONENT
 from numeracy.modeling.locales import separators_for
 from numeracy.modeling.number_parser import parse_number
+from numeracy.training.calculation import calculation_features
 from numeracy.training.calculator.features import calculator_features
 from numeracy.training.causal import causal_features
 from numeracy.training.occurrences import occurrences
@@ -39,6 +40,8 @@ def to_features(
     """The rows as token ids, and counts of those that were cut or cannot be learned."""
     if is_calculator(model):
         return calculator_features(model, tokenizer, examples, recipe.max_input_tokens, split)
+    if writes_calculations(model):
+        return calculation_features(model, tokenizer, examples, recipe, split)
     is_reader = BY_MODEL_TYPE[model.config.model_type].is_reader
     if recipe.significant_digits is not None:
         examples = [_rounded(example, recipe.significant_digits, model.config.locale) for example in examples]

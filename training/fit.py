@@ -8,10 +8,12 @@ from typing import Any
 
 from transformers import EarlyStoppingCallback, Seq2SeqTrainingArguments, TrainerCallback, set_seed
 
-from numeracy.evaluation.calculating import is_calculator
+from numeracy.evaluation.calculating import is_calculator, writes_calculations
 from numeracy.evaluation.prompting import is_causal
 from numeracy.evaluation.text_metrics import Metric
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
+from numeracy.modeling.configuration_numeracy import calculates
+from numeracy.training.calculation import CalculationCollator
 from numeracy.training.calculator.calibration import calibrate
 from numeracy.training.calculator.features import collate
 from numeracy.training.causal import causal_trainer
@@ -23,7 +25,7 @@ from numeracy.training.run_data import RunData
 from numeracy.training.run_folder import RunFolder
 from numeracy.training.sampling import training_order
 from numeracy.training.selection import decoding_of, validation_scores
-from numeracy.training.trainer import TRAINING_LOSSES, RecipeTrainer
+from numeracy.training.trainer import TRAINING_LOSSES, CalculationTrainer, RecipeTrainer
 from numeracy.training.trainer_arguments import trainer_arguments
 
 _logger = logging.getLogger(__name__)
@@ -42,7 +44,7 @@ def fit(
     """The best model by validation, with any adapter merged in, and an account of the training."""
     set_seed(recipe.seed)
     if recipe.lora:
-        model = with_lora(model, recipe.lora_rank)
+        model = with_lora(model, recipe.lora_rank, relative=recipe.lora_relative)
 
     score_answers = partial(validation_scores, model, tokenizer, data.validation, recipe, metrics)
     arguments = trainer_arguments(recipe, folder.checkpoints, len(features[0]))
@@ -64,12 +66,15 @@ def fit(
     if is_causal(model):
         trainer = causal_trainer(recipe, arguments, features, **options)
     else:
-        trainer = RecipeTrainer(
+        trainer_class, collator = (
+            (CalculationTrainer, CalculationCollator) if writes_calculations(model) else (RecipeTrainer, Collator)
+        )
+        trainer = trainer_class(
             args=Seq2SeqTrainingArguments(**arguments),
             train_dataset=features[0],
             eval_dataset=features[1],
             # Fewer distinct shapes, since the CPU's bfloat16 kernels are compiled for each one.
-            data_collator=collate if is_calculator(model) else Collator(tokenizer, pad_to_multiple_of=4),
+            data_collator=collate if is_calculator(model) else collator(tokenizer, pad_to_multiple_of=4),
             contrastive_weight=recipe.contrastive_weight,
             contrastive_positives=recipe.contrastive_positives,
             **options,
@@ -85,7 +90,7 @@ def fit(
     model = model.merge_and_unload() if recipe.lora else model
     model.config.use_cache = True  # Trainer turns it off.
     account = _account(trainer.state, "bfloat16" if arguments["bf16"] else "float32")
-    if is_calculator(model):
+    if calculates(model.config):
         trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # To calibrate in float32, as it is used.
         account |= calibrate(model.eval(), tokenizer, data.validation, decoding_of(recipe))
     return model.eval(), account

@@ -1,17 +1,24 @@
 """Adds LoRA adapters to any of our models."""
 
+import re
+
 from peft import LoraConfig, get_peft_model
+from torch import nn
+from transformers.pytorch_utils import Conv1D
 
 from numeracy.evaluation.calculating import is_calculator
 from numeracy.evaluation.prompting import is_causal
 from numeracy.files.checkpoints import Model
+from numeracy.files.retrofit import relative_size
 from numeracy.modeling.architectures import BY_MODEL_TYPE
 
+_ALL = "all-linear"
 
-def with_lora(model: Model, rank: int) -> Model:
+
+def with_lora(model: Model, rank: int, *, relative: bool = False) -> Model:
     # What is new has to train whole. Left out, the place table would silently stay zero, and the heads random.
     whole = ["digit_places"] if model.config.digit_places else []
-    adapted = "all-linear"
+    adapted = _ALL
     if BY_MODEL_TYPE[model.config.model_type].is_reader:
         whole += [name for name, _ in model.named_children() if name not in (model.base_model_prefix, "cls")]
         adapted = rf"{model.base_model_prefix}\.encoder\..*\.(query|key|value|dense)"
@@ -20,8 +27,19 @@ def with_lora(model: Model, rank: int) -> Model:
         task_type=task,
         r=rank,
         lora_alpha=2 * rank,
+        alpha_pattern=_relative_alphas(model, adapted, 2 * rank) if relative else {},
         target_modules=adapted,
         modules_to_save=whole or None,
         fan_in_fan_out=model.config.model_type == "numeracy-gpt2",
     )
     return get_peft_model(model, config)
+
+
+def _relative_alphas(model: Model, adapted: str, alpha: int) -> dict[str, float]:
+    """T5's matrices differ in size twentyfold, so that at one scale the large ones would hardly change."""
+    return {
+        name: alpha * relative_size(layer.weight)
+        for name, layer in model.named_modules()
+        if isinstance(layer, nn.Linear | Conv1D)
+        and (layer is not model.get_output_embeddings() if adapted == _ALL else re.fullmatch(adapted, name))
+    }

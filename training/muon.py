@@ -1,16 +1,18 @@
 """Muon for the hidden layers' matrices and AdamW for the rest, as the one optimizer that Trainer expects."""
 
+from collections import defaultdict
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 # A narrower matrix is a classifier or an adapter, whose few directions should not all get equal steps.
 _NARROWEST = 32
+_ITERATIONS, _COEFFICIENTS = 5, (3.4445, -4.775, 2.0315)
 
 
 class MuonWithAdamW(torch.optim.Optimizer):
-    def __init__(self, model: Any, lr: float, weight_decay: float, betas: tuple[float, float]) -> None:
+    def __init__(self, model: Any, lr: float, weight_decay: float, betas: tuple[float, float], momentum: float) -> None:
         vocabulary = {
             id(layer.weight) for layer in (model.get_input_embeddings(), model.get_output_embeddings()) if layer
         }
@@ -20,15 +22,37 @@ class MuonWithAdamW(torch.optim.Optimizer):
         matrices, rest = (
             [weight for weight in trained if (id(weight) in hidden) == wanted] for wanted in (True, False)
         )
-        self._parts = (
-            # Scaled to the size of AdamW's steps, so that one learning rate serves both.
-            torch.optim.Muon([{"params": matrices}], lr, weight_decay, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW([{"params": rest}], lr, betas, weight_decay=0, fused=True),
-        )
-        super().__init__([part.param_groups[0] for part in self._parts], {})
+        self._adamw = torch.optim.AdamW([{"params": rest}], lr, betas, weight_decay=0, fused=True)
+        group = {"params": matrices, "lr": lr, "weight_decay": weight_decay, "momentum": momentum}
+        super().__init__([group, *self._adamw.param_groups], {})
 
+    @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        for part, group in zip(self._parts, self.param_groups, strict=True):
-            # Loading a checkpoint replaces both, so the parts are handed them at every step.
-            part.param_groups, part.state = [group], self.state
-            part.step()
+        group, rest = self.param_groups
+        # Loading a checkpoint replaces both, so AdamW is handed them at every step.
+        self._adamw.param_groups, self._adamw.state = [rest], self.state
+        self._adamw.step()
+
+        by_shape: dict[torch.Size, list[tuple[Tensor, Tensor]]] = defaultdict(list)
+        for weight in (each for each in group["params"] if each.grad is not None):
+            momentum = self.state[weight].setdefault("momentum_buffer", torch.zeros_like(weight))
+            update = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - group["momentum"]), group["momentum"])
+            wide = (weight, update) if weight.shape[0] <= weight.shape[1] else (weight.T, update.T)
+            by_shape[wide[0].shape].append(wide)
+        for shape, pairs in by_shape.items():
+            # Scaled to the size of AdamW's steps, so that one learning rate serves both.
+            rate = group["lr"] * 0.2 * shape[1] ** 0.5
+            directions = _orthogonalized(torch.stack([update for _, update in pairs]))
+            for (weight, _), direction in zip(pairs, directions, strict=True):
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=rate)
+
+
+def _orthogonalized(matrices: Tensor) -> Tensor:
+    """Muon's Newton-Schulz iteration. torch.optim.Muon always does it in bfloat16, which most CPUs only emulate."""
+    a, b, c = _COEFFICIENTS
+    matrices = matrices.bfloat16() if matrices.is_cuda else matrices
+    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    for _ in range(_ITERATIONS):
+        gram = matrices @ matrices.mT
+        matrices = torch.baddbmm(matrices, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), matrices, beta=a)
+    return matrices

@@ -18,7 +18,13 @@ def optimizer_for(model: Model, recipe: Recipe) -> torch.optim.Optimizer | None:
         model.get_input_embeddings().requires_grad_(False)
     if recipe.optimizer == "adamw":
         return _calculator_optimizer(model.to(best_device()), recipe) if is_calculator(model) else None
-    return MuonWithAdamW(model.to(best_device()), recipe.learning_rate, recipe.weight_decay, (0.9, recipe.adam_beta2))
+    return MuonWithAdamW(
+        model.to(best_device()),
+        recipe.learning_rate,
+        recipe.weight_decay,
+        (0.9, recipe.adam_beta2),
+        recipe.muon_momentum,
+    )
 
 
 def _calculator_optimizer(model: Model, recipe: Recipe) -> torch.optim.Optimizer:

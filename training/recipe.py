@@ -40,6 +40,7 @@ class Recipe(BaseModel):
     decimal_places: PositiveInt | None = None
     locale: str | None = None
     decoder: str | None = None
+    constrained: bool = True
     small_width: int = Field(default=128, ge=32, multiple_of=32)
     small_layers: PositiveInt = 3
 
@@ -78,10 +79,12 @@ class Recipe(BaseModel):
     hold: float = Field(default=0, ge=0, lt=1)
     weight_decay: float = Field(default=0, ge=0)
     adam_beta2: float = Field(default=0.999, gt=0, lt=1)
+    muon_momentum: float = Field(default=0.95, ge=0, lt=1)
     dropout: float | None = Field(default=None, ge=0, lt=1)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     lora: bool = False
     lora_rank: PositiveInt = 16
+    lora_relative: bool = False
     position_shift: bool = False
     masked_lm_weight: float = Field(default=0, ge=0)
     masked_lm_text: _Location | None = None
@@ -111,6 +114,7 @@ class Recipe(BaseModel):
     beams: PositiveInt = 1
     eval_batch_size: PositiveInt = 32
     score_before: bool = False
+    shown_answers: int = Field(default=0, ge=0)
 
     @property
     def step_size(self) -> int:

@@ -58,7 +58,7 @@ def first_stage(recipe: Recipe, budget: str, depth: int = 0) -> tuple[str, Recip
         del settings["data"]
         block.pop("data", None)
     inherited = (*_SHARED_BY_STAGES, *(() if "data" in settings else _DATA_SETTINGS))
-    defaults = {key: getattr(recipe, key) for key in ("lora", "lora_rank", "precision")}
+    defaults = {key: getattr(recipe, key) for key in ("lora", "lora_rank", "lora_relative", "precision")}
     stage = _validate(name, defaults | settings | {key: getattr(recipe, key) for key in inherited if key not in block})
     first_stage(stage, budget, depth + 1)
     return name, stage

@@ -14,6 +14,8 @@ from numeracy.files.records import RUN_RECORD, Record, read_record, write_record
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.recipe import first_difference
 
+SHOWN_ANSWERS = "answers.json"
+
 
 class RunFolder:
     """While a run is unfinished, all that it needs is under `checkpoints/`. The record is written last.
@@ -31,8 +33,8 @@ class RunFolder:
         self._progress = self.checkpoints / "run.json"
         self._lock = self.checkpoints / "run.lock"
 
-    def earlier_run(self, recipe: dict[str, Any]) -> Record | None:
-        """The record or the progress of this same recipe, if the folder holds it. Anything else is refused."""
+    def saved_run(self) -> Record | None:
+        """The record or the progress of any run. A folder that holds anything else is refused."""
         if self.path.exists() and not self.path.is_dir():
             raise NumeracyError(f"{self.path} is a file. Pass a folder as --out.")
         saved = next((read_record(file) for file in (self.record, self._progress) if file.exists()), None)
@@ -41,8 +43,12 @@ class RunFolder:
             ours = {self.checkpoints, self._lock, *self.checkpoints.glob(".run.json.*")}
             if any(entry not in ours and not entry.is_relative_to(self.first_stage) for entry in self.path.rglob("*")):
                 raise NumeracyError(f"{self.path} already holds other files. Pass an empty or new folder as --out.")
-            return None
-        if difference := first_difference(saved.get("recipe"), recipe):
+        return saved
+
+    def earlier_run(self, recipe: dict[str, Any]) -> Record | None:
+        """The same, if it is of this recipe. Another is refused."""
+        saved = self.saved_run()
+        if saved is not None and (difference := first_difference(saved.get("recipe"), recipe)):
             raise NumeracyError(
                 f"{self.path} holds another run, with {difference}. "
                 "Pass a new --out, or repeat that run's settings to resume it."
@@ -66,6 +72,10 @@ class RunFolder:
                 tokenizer.save_pretrained(draft)
 
         by_first(save)
+
+    def save_answers(self, answers: list[Record]) -> None:
+        """Apart from the record, which gets published, since they quote the data."""
+        by_first(lambda: write_record(self.trained / SHOWN_ANSWERS, {"answers": answers}))
 
     def finish(self, content: Record, card: str) -> Record:
         """Moves the trained model up. Nothing loads without its config, so that goes last, and then the record."""

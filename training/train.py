@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from numeracy.dataset_scripts.splits import subsample
 from numeracy.evaluation import processes
-from numeracy.evaluation.predict import best_device, check_inputs
+from numeracy.evaluation.predict import best_device, check_inputs, predict
 from numeracy.evaluation.scoring import SplitScores, score_splits
 from numeracy.evaluation.text_metrics import Metric, load_metrics
 from numeracy.files.bundled import locate_model
@@ -29,7 +30,7 @@ from numeracy.training.run_folder import RunFolder
 from numeracy.training.selection import check_selection_metric, decoding_of
 from numeracy.training.small_backbone import SMALL_BACKBONES
 from numeracy.training.sources import sources_of
-from numeracy.training.starting_model import starting_model
+from numeracy.training.starting_model import starting_model, with_chosen_decoder
 from numeracy.training.trainer_arguments import share_of_a_step
 
 _logger = logging.getLogger(__name__)
@@ -57,13 +58,16 @@ def train(
 def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
     started = time.monotonic()
     folder = RunFolder(out.resolve())
-    described = describe(settings)
-    earlier = folder.earlier_run(described)
+    folder.saved_run()  # So that a folder of other files is refused at once.
 
     # Everything that bad input can upset happens before the first write, apart from a first stage, which is kept.
     start_from = folder.path if folder.record.exists() else folder.base if folder.base.exists() else settings.model
-    locale = settings.locale or ("en" if start_from in SMALL_BACKBONES else read_config(start_from).get("locale", "en"))
+    start_config = {} if start_from in SMALL_BACKBONES else read_config(start_from)
+    locale = settings.locale or start_config.get("locale", "en")
     data = load_run_data(settings, locale)
+    settings = with_chosen_decoder(settings, start_config, data.train, locale)
+    described = describe(settings)
+    earlier = folder.earlier_run(described)
     data_description = data.describe()
     local_inputs = _local_fingerprints(settings)
     if earlier is not None:
@@ -123,6 +127,8 @@ def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
         folder.save_model(model, tokenizer, folder.trained)
         _logger.info("Scoring the weights of step %d.", account["best_step"])
         metrics = _score(folder.trained, data, settings, scorers)
+        if settings.shown_answers:
+            folder.save_answers(_shown_answers(folder.trained, data, settings))
         save_progress()
         record = progress | {
             "training": account | cuts,
@@ -167,3 +173,14 @@ def _score(checkpoint: Path, data: RunData, recipe: Recipe, metrics: Sequence[Me
     model, tokenizer = load_checkpoint(checkpoint)
     model.to(best_device())
     return score_splits(model, tokenizer, data.scored, decoding_of(recipe), model.config.locale, metrics)
+
+
+def _shown_answers(checkpoint: Path, data: RunData, recipe: Recipe) -> list[Record]:
+    """Rows of the last scored split that are drawn before any is answered, so they may well be wrong."""
+    model, tokenizer = load_checkpoint(checkpoint)
+    examples = subsample(list(data.scored.values())[-1], recipe.shown_answers, recipe.seed)
+    return [
+        {name: getattr(example, name) for name in ("context", "question", "answer")}
+        | {"prediction": made.text, "expression": made.calculated and made.calculated.expression}
+        for example, made in zip(examples, predict(model, tokenizer, examples, decoding_of(recipe), None), strict=True)
+    ]

@@ -17,6 +17,7 @@ from numeracy.evaluation import processes
 from numeracy.files.atomic import explain_write_errors
 from numeracy.files.spool import portions
 from numeracy.modeling.errors import NumeracyError
+from numeracy.training.calculation import CalculationLoss
 from numeracy.training.numeracy_trainer import NumeracyTrainer
 from numeracy.training.sampling import OwnBatches
 
@@ -90,6 +91,12 @@ class _Loader(DataLoader[Any]):
 
 class RecipeTrainer(RecipeBehaviour, NumeracyTrainer):
     pass
+
+
+class CalculationTrainer(RecipeBehaviour, NumeracyTrainer, CalculationLoss):
+    def _validation_loss(self, rows: list[dict[str, Any]]) -> float:
+        with torch.no_grad():
+            return float(self.compute_loss(self.model, self._prepare_inputs(self.data_collator(rows))))
 
 
 def _check_finite(name: str, value: float, step: int) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import torch
 from timing import Line, drop_examples, speed_ratio, time_ratio
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationMixin
 
 from numeracy import retrofit
 from numeracy.dataset_scripts.sources import open_data
@@ -50,6 +50,23 @@ def digit_places() -> Iterator[Line]:
     inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
     calls = (partial(each.eval().generate, **inputs, **TWENTY_STEPS) for each in (model, stock))
     yield time_ratio(*calls, 25) | {"case": f"{T5}, `generate`"}
+
+
+def calculation() -> Iterator[Line]:
+    rows = subsample(open_data("contextual-bias-qa").examples("validation", "en", locale_was_chosen=True), 8, 0)
+    texts = [f"question: {row.question} context: {row.context}" for row in rows]
+    for name in ("numeracy-t5", "numeracy-bart"):
+        model, own_tokenizer = retrofit(name)
+        for count, beams in ((1, 1), (8, 1), (1, 4), (8, 4)):
+            inputs, steps = own_tokenizer(texts[:count], padding=True, return_tensors="pt"), []
+            ours = partial(model.generate, **inputs, num_beams=beams)
+            with model.lm_head.register_forward_hook(lambda *_: steps.append(1)):  # noqa: B023
+                ours()
+            # The same weights for as many steps. It has an end token that it never writes.
+            stock = {"num_beams": beams, "max_new_tokens": len(steps), "eos_token_id": own_tokenizer.unk_token_id}
+            baseline = partial(GenerationMixin.generate, model, **inputs, **stock)
+            case = f"{name}, batch of {count}, {'greedy' if beams == 1 else f'{beams} beams'}"
+            yield time_ratio(ours, baseline, 7) | {"case": case, "steps": len(steps)}
 
 
 def genbert_cache() -> Iterator[Line]:

@@ -31,6 +31,11 @@ from numeracy.training.recipe import Recipe
 from numeracy.training.recipe_files import load_recipe
 
 HELD_OUT_ROWS = 128
+# So that both trainers do the same work: all weights learn to write digits, with AdamW.
+LIKE_THE_DEFAULT = {
+    "quickstart": {"significant_digits": 1, "lora": False, "optimizer": "adamw", "learning_rate": 5e-4},
+    "drop-t5": {},
+}
 
 
 class _Stopwatch(TrainerCallback):
@@ -53,12 +58,12 @@ def _by_recipe(name: str, rows: list[Example], out: Path) -> tuple[Any, str]:
         table.set_axis(["question", "context", "answer"], axis=1).to_parquet(out / f"data/{split}.parquet")
     once = {"train_rows": None, "epochs": 1, "max_steps": None, "eval_steps": None, "score_before": False}
     plain = {"data_config": None, "validation_split": "validation", "test_splits": None, "select_by": "loss"}
-    record = train(name, out=out / "model", data=out / "data", **once, **plain)
+    record = train(name, out=out / "model", data=out / "data", **once, **plain, **LIKE_THE_DEFAULT[name])
     return load_checkpoint(out / "model")[0], record["training"]["precision"]
 
 
 def _by_default_trainer(name: str, rows: list[Example], out: Path) -> tuple[Any, str]:
-    recipe = load_recipe(name, "cpu", {})
+    recipe = load_recipe(name, "cpu", LIKE_THE_DEFAULT[name])
     model, tokenizer = retrofit(recipe.model)
     arguments = Seq2SeqTrainingArguments(
         str(out),
@@ -87,7 +92,7 @@ def _arm(fit: Callable[..., tuple[Any, str]], name: str, rows: list[Example], he
     transformers.trainer.DEFAULT_CALLBACKS.append(_Stopwatch)
     with tempfile.TemporaryDirectory() as folder:
         model, precision = fit(name, rows, Path(folder))
-    features = _features(load_recipe(name, "cpu", {}), held_out)
+    features = _features(load_recipe(name, "cpu", LIKE_THE_DEFAULT[name]), held_out)
     with torch.no_grad():
         loss = fmean(model.eval()(**_alone(row)).loss.item() for row in features)
     return {"seconds": _Stopwatch.elapsed, "held_out_loss": loss, "precision": precision}
@@ -118,7 +123,7 @@ def recipes() -> Iterator[Line]:
             ours, default = pool.map(
                 partial(_arm, name=name, rows=rows, held_out=held_out), (_by_recipe, _by_default_trainer)
             )
-        rate = _needed_operations(load_recipe(name, "cpu", {}), rows) / ours["seconds"]
+        rate = _needed_operations(load_recipe(name, "cpu", LIKE_THE_DEFAULT[name]), rows) / ours["seconds"]
         yield {
             "case": f"`{name}`",
             "ratio": default["seconds"] / ours["seconds"],

@@ -1,4 +1,4 @@
-"""Fits the calculator's confidence to how often it is right on validation rows (Platt scaling)."""
+"""Fits a model's confidence to how often it is right on validation rows (Platt scaling)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +7,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_expit
 
-from numeracy.evaluation.batching import in_batches
-from numeracy.evaluation.calculating import BATCH_TOKENS, as_text, read_example
+from numeracy.evaluation.calculating import as_text
 from numeracy.evaluation.metrics import score_row
-from numeracy.evaluation.predict import Decoding
+from numeracy.evaluation.predict import Decoding, verdicts
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
 from numeracy.modeling.calculator_answers import log_odds
@@ -23,12 +22,11 @@ _LEAST_SLOPE = 0.05  # More belief must mean more confidence.
 def calibrate(model: Model, tokenizer: Tokenizer, validation: Sequence[Example], decoding: Decoding) -> dict[str, Any]:
     """Sets the config's slope and shift, and returns them for the record."""
     config = model.config
-    problems = [read_example(model, tokenizer, example, decoding.max_input_tokens) for example in validation]
-    verdicts = in_batches(model.verdicts, problems, decoding.batch_size, "Calibrating", BATCH_TOKENS)
-    odds = np.array([log_odds(verdict.belief) for verdict in verdicts])
+    made = verdicts(model, tokenizer, validation, decoding, "Calibrating")
+    odds = np.array([log_odds(verdict.belief) for verdict in made])
     right = [
         score_row(example, as_text(verdict.answer, config.locale), config.locale).exact_match
-        for example, verdict in zip(validation, verdicts, strict=True)
+        for example, verdict in zip(validation, made, strict=True)
     ]
     signs, prior = 2 * np.array(right) - 1, np.array([config.confidence_slope, config.confidence_shift])
 

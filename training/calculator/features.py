@@ -8,7 +8,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from numeracy.evaluation.calculating import read_example
+from numeracy.evaluation.calculating import read_problem_tokens
 from numeracy.evaluation.scoring import report_cuts
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
@@ -18,6 +18,7 @@ from numeracy.modeling.expressions import evaluate, exact, parse
 from numeracy.modeling.limits import LARGEST_EXPONENT
 from numeracy.modeling.modeling_calculator import inputs_of, padded
 from numeracy.modeling.number_parser import parse_number
+from numeracy.modeling.problem_numbers import Operand
 from numeracy.modeling.problem_tokens import ProblemTokens
 from numeracy.modeling.programs import CONSTANTS, MISSING, SPAN, UNANSWERABLE, Program, build
 from numeracy.training.calculator.canonical import programs_for
@@ -34,7 +35,7 @@ def calculator_features(
     made: dict[Example, dict[str, Any]] = {}  # A mixture repeats rows, and a search takes time.
     shortened = 0
     for example in tqdm(dict.fromkeys(examples), desc=f"Explaining {split}", unit="row", leave=False, disable=None):
-        problem = read_example(model, tokenizer, example, limit)
+        problem = read_problem_tokens(model, tokenizer, example, limit)
         shortened += problem.omitted > 0
         made[example] = _features(model, problem, example)
     report_cuts(split, shortened, len(made), "inputs lost some of their context", "max_input_tokens")
@@ -55,19 +56,19 @@ def calculator_features(
 
 
 def _features(model: Model, problem: ProblemTokens, example: Example) -> dict[str, Any]:
-    value = parse_number(example.answer, locale=model.config.locale)
+    value = numeric_answer(example, model.config.locale)
     spans: list[tuple[int, int]] = []
     shown: Sequence[bool | None] = (None, None)
     if example.answer.casefold() == UNANSWERABLE:
         programs: list[Program] = [(MISSING,)]
-    elif value is None or abs(value.adjusted()) > LARGEST_EXPONENT:
+    elif value is None:
         spans = _spans(problem, example)
         programs = [(SPAN,)] * bool(spans)
-    elif programs := _stated(problem, example, value) or explain(value, problem.operands):
+    elif programs := programs_of(example, value, problem.operands):
         expression = build(programs[0], [exact(operand.value) for operand in problem.operands])
         shown = traits(expression, evaluate(expression))
-    elif example.answer_spans and example.answer in CONSTANTS[:10]:
-        # One of DROP's counts. The calculator can only guess it, and so learns to be unsure of such questions.
+    elif is_count(example):
+        # The calculator can only guess it, and so learns to be unsure of such questions.
         programs = [(example.answer,)]
     return {name: rows[0] for name, rows in inputs_of([problem]).items() if name != "attention_mask"} | {
         "labels": [model.choices_of(program) for program in programs],
@@ -76,7 +77,21 @@ def _features(model: Model, problem: ProblemTokens, example: Example) -> dict[st
     }
 
 
-def _stated(problem: ProblemTokens, example: Example, answer: Decimal) -> list[Program]:
+def numeric_answer(example: Example, locale: str) -> Decimal | None:
+    value = parse_number(example.answer, locale=locale)
+    return None if value is None or abs(value.adjusted()) > LARGEST_EXPONENT else value
+
+
+def is_count(example: Example) -> bool:
+    """Whether it looks like one of DROP's questions that count things in the text."""
+    return bool(example.answer_spans) and example.answer in CONSTANTS[:10]
+
+
+def programs_of(example: Example, answer: Decimal, operands: Sequence[Operand]) -> list[Program]:
+    return _stated(example, answer, operands) or explain(answer, operands)
+
+
+def _stated(example: Example, answer: Decimal, operands: Sequence[Operand]) -> list[Program]:
     """The programs for the row's own expression, if it has one."""
     if not example.expression:
         return []
@@ -91,7 +106,7 @@ def _stated(problem: ProblemTokens, example: Example, answer: Decimal) -> list[P
             f"Row {example.id}: the expression {example.expression} does not give the answer {example.answer}. "
             "Correct one of them, or leave the expression empty."
         )
-    return programs_for(expression, problem.operands)
+    return programs_for(expression, operands)
 
 
 def _spans(problem: ProblemTokens, example: Example) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 # For your own data: numeracy train finetune --set data=my.csv --out my-model
 format_version: 1
+decoder: auto
 budgets:
   cpu:
     model: google-t5/t5-small

@@ -1,9 +1,10 @@
 # A pretrained T5 on the contextual-bias questions. The cpu budget fits ten minutes on two cores.
 format_version: 1
 data: contextual-bias-qa
+decoder: auto  # Which is calculation, for a BART or a T5.
 max_input_tokens: 192
-max_target_tokens: 20
-score_before: true
+max_target_tokens: 128
+shown_answers: 3
 budgets:
   cpu:
     model: google-t5/t5-small
@@ -12,10 +13,14 @@ budgets:
     test_rows: 300
     epochs: 1
     batch_size: 12
-    learning_rate: 5.0e-4
-    significant_digits: 1  # So few examples can teach an answer's size, but not its digits.
+    lora: true
+    lora_rank: 32
+    lora_relative: true
+    optimizer: muon
+    muon_momentum: 0.9
+    learning_rate: 2.0e-3
     dropout: 0  # One pass cannot overfit, and dropout takes a third of a CPU's time.
-    eval_steps: 55
+    eval_steps: 110
   paper:
     model: google-t5/t5-base
     epochs: 10

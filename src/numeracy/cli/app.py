@@ -116,6 +116,8 @@ def train(
     if locale is not None:
         overrides["locale"] = locale
 
+    from numeracy.files.records import read_record
+    from numeracy.training.run_folder import SHOWN_ANSWERS
     from numeracy.training.train import train as run
 
     record = run(recipe, out=out, budget=budget, **overrides)
@@ -126,6 +128,10 @@ def train(
     if limit := record["recipe"]["test_rows"]:
         print(f"Each test split was scored on a fixed random sample of at most {limit:,} rows.")
     print(f"The model, its card and results.json are in {out}.")
+    for row in read_record(out / SHOWN_ANSWERS)["answers"] if (out / SHOWN_ANSWERS).exists() else ():
+        working = f"{row['expression']} = " if row["expression"] else ""
+        lines = f"{row['context']} {row['question'] or ''}", f"{working}{row['prediction']} (expected {row['answer']})"
+        print("", *map(output.one_line, lines), sep="\n")
 
 
 @app.command()

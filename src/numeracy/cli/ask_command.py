@@ -111,4 +111,4 @@ def _shown(answer: "Answer") -> list[str]:
     if answer.confidence is not None:
         lines.append(f"Confidence: {min(answer.confidence, 0.99):.0%}")
     lines += ["A part of the context was too much to read."] * answer.is_shortened
-    return [" ".join("".join(c if c.isprintable() else " " for c in line).split()) for line in lines]
+    return list(map(output.one_line, lines))

@@ -18,6 +18,11 @@ def show_notices() -> None:
     logger.propagate = False
 
 
+def one_line(text: str) -> str:
+    """Without line breaks, or any character that a terminal would act on."""
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+
+
 def print_error(message: str) -> None:
     print("Error:", *message.split(), file=sys.stderr)
 

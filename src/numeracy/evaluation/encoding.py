@@ -68,9 +68,9 @@ def align_inputs(tokenizer: Tokenizer, examples: Sequence[Example], limit: int) 
         row, first_lost = _truncate(whole, limit, _locale(tokenizer))
         question_end = (1, 0) if _reads_pairs(tokenizer) else (0, len(question_prefix(example.question)))
         if first_lost and (first_lost[:2] < question_end or split_masked(example.context)[1]):
+            what = ("question" if example.question else "masked sentence") + (example.id and f" of row {example.id}")
             raise NumeracyError(
-                f"The {'question' if example.question else 'masked sentence'} of row {example.id} alone fills the "
-                f"{limit} input tokens. Raise max_input_tokens, or shorten it."
+                f"The {what} alone fills the {limit} input tokens. Raise max_input_tokens, or shorten it."
             )
         yield row
 

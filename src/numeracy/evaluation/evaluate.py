@@ -16,7 +16,7 @@ from numeracy.evaluation.text_metrics import load_metrics
 from numeracy.files.checkpoints import Model, Tokenizer, check_model_choice, load_checkpoint, read_config
 from numeracy.files.examples import Example
 from numeracy.files.frames import DataChoice
-from numeracy.modeling.configuration_numeracy import CalculatorConfig
+from numeracy.modeling.configuration_numeracy import CALCULATING_DECODERS
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.locales import separators_for
 
@@ -109,7 +109,7 @@ def _check_locale(config: Mapping[str, Any], locale: str) -> None:
     own = config.get("locale", locale)
     if (
         separators_for(own).decimal == separators_for(locale).decimal
-        or config["model_type"] == CalculatorConfig.model_type
+        or config.get("number_decoder") in CALCULATING_DECODERS
     ):
         return
     cause = f"The model reads and writes numbers in the locale {own!r}, and the data is in {locale!r}."

@@ -21,7 +21,8 @@ from numeracy.evaluation.encoding import (
 from numeracy.evaluation.prompting import fitted_prompt, is_causal
 from numeracy.files.checkpoints import Model, Tokenizer, quiet_transformers
 from numeracy.files.examples import Example
-from numeracy.modeling.calculator_answers import MISSING_OPERAND, Answer
+from numeracy.modeling.calculator_answers import MISSING_OPERAND, UNFINISHED, Answer, Verdict
+from numeracy.modeling.configuration_numeracy import calculates
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.programs import UNANSWERABLE
 from numeracy.modeling.prompts import reply_text
@@ -33,7 +34,7 @@ class Prediction(NamedTuple):
     text: str
     input_truncated: bool
     unfinished: bool  # It reached the token limit without ending.
-    calculated: Answer | None = None  # A calculator's answer, in which it may abstain from `text`.
+    calculated: Answer | None = None  # From a model that calculates, which may abstain from `text`.
 
 
 class Decoding(NamedTuple):
@@ -41,7 +42,7 @@ class Decoding(NamedTuple):
     max_target_tokens: int = MAX_TARGET_TOKENS
     beams: int = 1
     batch_size: int = 32
-    locale: str | None = None  # For a calculator, which can read any. By default the model's.
+    locale: str | None = None  # For a model that calculates, which can read any. By default the model's.
     shots: Sequence[Example] = ()  # Solved examples that come before each question.
 
 
@@ -54,6 +55,7 @@ def trained_decoding(model: Model) -> Decoding:
     if is_causal(model):  # Its positions are shared between the two.
         targets = targets or min(MAX_TARGET_TOKENS, positions // 4)
         inputs = inputs or min(MAX_INPUT_TOKENS, positions - targets)
+    targets = targets or (model.generation_config.max_new_tokens if calculates(model.config) else None)
     beams = (targets and model.generation_config.num_beams) or 1
     return Decoding(inputs or min(MAX_INPUT_TOKENS, positions), targets or min(MAX_TARGET_TOKENS, positions), beams)
 
@@ -64,7 +66,7 @@ def best_device() -> str:
 
 def check_inputs(model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding) -> None:
     """Refuses now what `predict` would refuse later, such as an overlong question."""
-    if is_calculator(model):
+    if calculates(model.config):
         for example in examples:
             read_example(model, tokenizer, example, decoding.max_input_tokens, decoding.locale)
     else:
@@ -90,7 +92,7 @@ def predict(
     was_training = model.training
     model.eval()
     try:
-        return (_calculate if is_calculator(model) else _write)(model, tokenizer, examples, decoding, label)
+        return (_calculate if calculates(model.config) else _write)(model, tokenizer, examples, decoding, label)
     finally:
         model.train(was_training)
 
@@ -99,16 +101,28 @@ def _calculate(
     model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding, label: str | None
 ) -> list[Prediction]:
     locale = decoding.locale or model.config.locale
-    problems = [read_example(model, tokenizer, example, decoding.max_input_tokens, locale) for example in examples]
     return [
         Prediction(
             UNANSWERABLE if verdict.objection == MISSING_OPERAND else as_text(verdict.answer, locale),
             verdict.answer.is_shortened,
-            unfinished=False,
+            unfinished=verdict.objection == UNFINISHED,
             calculated=model.settle(verdict),
         )
-        for verdict in in_batches(model.verdicts, problems, decoding.batch_size, label, BATCH_TOKENS)
+        for verdict in verdicts(model, tokenizer, examples, decoding, label)
     ]
+
+
+def verdicts(
+    model: Model, tokenizer: Tokenizer, examples: Sequence[Example], decoding: Decoding, label: str | None
+) -> list[Verdict]:
+    """For a model that calculates."""
+    problems = [read_example(model, tokenizer, each, decoding.max_input_tokens, decoding.locale) for each in examples]
+    run = model.verdicts
+    if not is_calculator(model):
+        check_lengths(model, decoding.max_input_tokens, decoding.max_target_tokens)
+        run = partial(run, max_new_tokens=decoding.max_target_tokens, num_beams=decoding.beams, use_cache=True)
+    with quiet_transformers():
+        return in_batches(run, problems, decoding.batch_size, label, BATCH_TOKENS)
 
 
 class _Input(NamedTuple):

@@ -12,12 +12,13 @@ from transformers import (
     AutoModelForMaskedLM,
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
+    GenerationConfig,
     PreTrainedConfig,
 )
 from transformers.models.auto import modeling_auto
 from transformers.utils import logging as transformers_logging
 
-from numeracy.files import packed_weights
+from numeracy.files import adapters, packed_weights
 from numeracy.files.bundled import locate_model
 from numeracy.files.hub_access import explain_loading_errors, is_hub_id
 from numeracy.modeling.architectures import BY_MODEL_TYPE
@@ -27,6 +28,8 @@ from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 # Transformers' auto classes return one of hundreds of unrelated types, so these stay untyped.
 Model = Any
 Tokenizer = Any
+
+_BUNDLED_WEIGHTS = {packed_weights.FILE_NAME: packed_weights.load_packed, adapters.FILE_NAME: adapters.load_merged}
 
 
 def check_model_choice(choice: object) -> None:
@@ -95,11 +98,14 @@ def _load(
     with explain_loading_errors("model", name), quiet_transformers():
         _check_folder(Path(name))
         tokenizer = tokenizer_class.from_pretrained(name, **options)
-        if is_packed := Path(name, packed_weights.FILE_NAME).is_file():
+        unpack = next((load for file, load in _BUNDLED_WEIGHTS.items() if Path(name, file).is_file()), None)
+        if unpack:
             options["config"] = model_class.config_class.from_pretrained(name)
-            options["state_dict"] = packed_weights.load_packed(Path(name))
+            options["state_dict"] = unpack(Path(name))
+            if Path(name, "generation_config.json").is_file():
+                options["generation_config"] = GenerationConfig.from_pretrained(name)
         model, report = model_class.from_pretrained(
-            None if is_packed else name,
+            None if unpack else name,
             use_safetensors=True,
             dtype=dtype,
             attn_implementation=attention,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from numeracy.files.atomic import write_bytes
@@ -22,28 +22,37 @@ _SCALES = ".scales"
 
 
 def save_packed(weights: Mapping[str, Tensor], folder: Path) -> None:
+    write_bytes(folder / FILE_NAME, save(pack(weights), {"format_version": str(FORMAT_VERSION)}))
+
+
+def pack(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     packed = {}
     for name, weight in weights.items():
         if weight.dim() != 2 or weight.shape[1] % _GROUP:
             packed[name] = weight.half().contiguous()
             continue
-        groups = weight.float().unflatten(1, (-1, _GROUP))
+        groups = weight.float().contiguous().unflatten(1, (-1, _GROUP))
         scales = (groups.abs().amax(-1, keepdim=True) / _LEVELS).clamp(min=1e-7).half()
         codes = ((groups / scales).round().clamp(-_LEVELS, _LEVELS) + _LEVELS).to(torch.uint8)
         # A group's last quarter is spread over the two spare bits of the other three.
         *kept, spread = codes.chunk(4, -1)
         packed[name] = torch.cat([part | (spread >> 2 * index) << 6 for index, part in enumerate(kept)], -1)
         packed[name + _SCALES] = scales
-    write_bytes(folder / FILE_NAME, save(packed, {"format_version": str(FORMAT_VERSION)}))
+    return packed
 
 
 def load_packed(folder: Path) -> dict[str, Tensor]:
     with safe_open(folder / FILE_NAME, "pt") as file:
         check_format_version(int(file.metadata()["format_version"]), FORMAT_VERSION, str(folder))
-        stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - It is no dict.
+    return unpack(load_file(folder / FILE_NAME))
+
+
+def unpack(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Whatever was never packed passes through."""
+    weights = {name: each.float() if each.dtype == torch.half else each for name, each in stored.items()}
     return {
-        name: _unpacked(weight, stored[name + _SCALES]) if name + _SCALES in stored else weight.float()
-        for name, weight in stored.items()
+        name: _unpacked(weight, weights[name + _SCALES]) if name + _SCALES in weights else weight
+        for name, weight in weights.items()
         if not name.endswith(_SCALES)
     }
 

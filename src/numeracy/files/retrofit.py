@@ -8,13 +8,15 @@ from transformers import GenerationConfig
 
 from numeracy.files.checkpoints import Model, Tokenizer, load_checkpoint, load_encoder, quiet_transformers, read_config
 from numeracy.modeling.architectures import ARCHITECTURES, BY_MODEL_TYPE, Architecture
+from numeracy.modeling.configuration_numeracy import CALCULATION
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.token_roles import find_number_pieces, find_place_tokens
 from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 
 _GENERATED_TOKENS = 64
+CALCULATION_TOKENS = 256  # Room for a few operands of the greatest length.
 _GENBERT_STEPS = 20
-# The size of embeddings for which the usual learning rates suit a new table.
+# The size of weights that the usual learning rates suit.
 _USUAL_WEIGHT_SIZE = 0.05
 _GENERATION_TOKEN_IDS = (
     "bos_token_id",
@@ -52,8 +54,9 @@ def retrofit(
         locale: Whose decimal and thousands separators the text uses. By default `en`.
         integer_places: How many places before the point get their own vector. By default 12.
         decimal_places: How many places after it do. By default 6.
-        decoder: How a number is produced. GenBERT has `digits`, `places`, `regression` and `log_value`, and
-            NumNet has `regression`, `log_value` and `signs`. By default the first.
+        decoder: How a number is produced. BART and T5 have `digits` and `calculation`, with which they write an
+            expression and `generate` returns its exact value. GenBERT has `digits`, `places`, `regression` and
+            `log_value`, and NumNet has `regression`, `log_value` and `signs`. By default the first.
     """
     name = os.fspath(name_or_path)
     optional = {
@@ -67,8 +70,8 @@ def retrofit(
 
     model_type = read_config(name)["model_type"]
     target = _choose_architecture(name, model_type, architecture)
-    if not target.is_reader and settings.pop("number_decoder", "digits") != "digits":
-        raise NumeracyError(f"{name} can only write digits. For the decoder {decoder!r}, use BERT or RoBERTa.")
+    if target.is_causal and settings.pop("number_decoder", "digits") != "digits":
+        raise NumeracyError(f"{name} can only write digits. Leave out the decoder {decoder!r}.")
     if target is ARCHITECTURES["calculator"]:
         if number_format not in ("character", "subword"):
             raise NumeracyError(f"The calculator sees no digits, so the format {number_format!r} is of no use to it.")
@@ -91,6 +94,10 @@ def retrofit(
         if digit_places:
             settings["place_tokens"] = find_place_tokens(tokenizer, locale or "en")
         return _convert(stock, tokenizer, target, settings), tokenizer
+
+
+def relative_size(weight: torch.Tensor) -> float:
+    return round(weight.detach().square().mean().sqrt().item() / _USUAL_WEIGHT_SIZE, 2)
 
 
 def _choose_architecture(name: str, model_type: str, requested: str | None) -> Architecture:
@@ -122,7 +129,7 @@ def _check_same_settings(name: str, config: Any, settings: dict[str, Any]) -> No
 def _convert(stock: Model, tokenizer: Tokenizer, target: Architecture, settings: dict[str, Any]) -> Model:
     embeddings = stock.get_input_embeddings().weight
     described = {key: value for key, value in stock.config.to_dict().items() if key not in _STOCK_ONLY_SETTINGS}
-    described["place_scale"] = round(embeddings.detach().square().mean().sqrt().item() / _USUAL_WEIGHT_SIZE, 2)
+    described["place_scale"] = relative_size(embeddings)
     if target.stock_type == "t5":
         described["separate_head"] = stock.get_output_embeddings().weight is not embeddings
     if target.is_reader:
@@ -154,4 +161,7 @@ def _convert(stock: Model, tokenizer: Tokenizer, target: Architecture, settings:
         if token_ids["pad_token_id"] is None:
             token_ids["pad_token_id"] = tokenizer.pad_token_id
         model.generation_config = GenerationConfig(max_new_tokens=_GENERATED_TOKENS, **token_ids)
+    if settings.get("number_decoder") == CALCULATION:
+        model.store_vocabulary(tokenizer)
+        model.generation_config.max_new_tokens = CALCULATION_TOKENS
     return model

@@ -23,7 +23,8 @@ _PEFTS_FORM = "# Model Card for Model ID"
 
 
 def bundled_card(name: str, repo_id: str, organisation: str = ORGANISATION) -> str:
-    tests = read_record(PUBLISHED / "benchmarks/calculator.json") if name == "calculator" else None
+    benchmark = PUBLISHED / f"benchmarks/{name}.json"
+    tests = read_record(benchmark) if benchmark.is_file() else None
     record = read_record(BUNDLED / name / RUN_RECORD)
     card = model_card(record, name, organisation=organisation, tests=tests)
     return card.replace(OWN_FOLDER, json.dumps(repo_id))

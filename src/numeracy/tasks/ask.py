@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from numeracy.evaluation.batching import in_batches
-from numeracy.evaluation.calculating import BATCH_TOKENS, is_calculator
+from numeracy.evaluation.calculating import BATCH_TOKENS, is_calculator, read_prompt
 from numeracy.evaluation.metrics import predicted_value
 from numeracy.evaluation.predict import best_device, predict, trained_decoding
 from numeracy.files.bundled import locate_model
@@ -17,7 +17,8 @@ from numeracy.files.cells import cell_text
 from numeracy.files.checkpoints import Model, Tokenizer, check_model_choice, load_checkpoint
 from numeracy.files.contexts import read_source
 from numeracy.files.examples import Example
-from numeracy.modeling.calculator_answers import Answer, check_options
+from numeracy.modeling.calculator_answers import UNFINISHED, Answer, check_options
+from numeracy.modeling.configuration_numeracy import calculates
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.linear_tables import Table
 from numeracy.modeling.locales import separators_for
@@ -39,7 +40,7 @@ def ask(
     locale: str | None = None,
     trust_remote_code: bool = False,
 ) -> Answer:
-    """Answer a question. The calculator also gives its expression, its operands and its confidence.
+    """Answer a question. A model that calculates also gives its expression, its operands and its confidence.
 
     Args:
         question: With no context, it may hold the whole problem.
@@ -86,7 +87,7 @@ class Asker:
             choice = _loaded(name, trust_remote_code, saved)
         model, tokenizer = choice
         own = getattr(model.config, "locale", locale or "en")
-        if not is_calculator(model):
+        if not calculates(model.config):
             if threshold is not None or decimals is not None:
                 raise NumeracyError("This model writes digits, so it takes no threshold or decimals. Leave them out.")
             if separators_for(own).decimal != separators_for(locale or own).decimal:
@@ -102,7 +103,7 @@ class Asker:
                 results[index] = self._prepared(question, context)
             except NumeracyError as error:
                 results[index] = error
-        if is_calculator(self.model):
+        if calculates(self.model.config):
             ready = [index for index, result in results.items() if not isinstance(result, NumeracyError)]
             run = partial(self.model.answer_all, **self.options)
             answers = in_batches(run, [results[index] for index in ready], _BATCH_ROWS, None, BATCH_TOKENS)
@@ -114,17 +115,20 @@ class Asker:
         return read_source(context, self.locale, locale_was_chosen=self.locale_was_chosen, beside=question)
 
     def _prepared(self, question: Any, context: Any) -> Any:
-        """A calculator's input, or another model's answer."""
+        """The input of a model that calculates, or another model's answer."""
         if not isinstance(question, str) or not question.strip():
             raise NumeracyError("The question is empty, or is not a text. Write one.")
         cell_text(question, "The question", "")  # Refuses what no tokenizer can take.
         source = self.read(context, question)
         if is_calculator(self.model):
             return self.model.read(self.tokenizer, question, source, self.locale)
-        example = Example("1", question, source.text() if isinstance(source, Table) else source, "")
-        [made] = predict(self.model, self.tokenizer, [example], trained_decoding(self.model), label=None)
+        example = Example("", question, source.text() if isinstance(source, Table) else source, "")
+        decoding = trained_decoding(self.model)
+        if calculates(self.model.config):
+            return read_prompt(self.model, self.tokenizer, example, decoding.max_input_tokens, self.locale)
+        [made] = predict(self.model, self.tokenizer, [example], decoding, label=None)
         if made.unfinished or not made.text:
-            return Answer(None, reason="The model did not finish an answer.", is_shortened=made.input_truncated)
+            return Answer(None, reason=UNFINISHED, is_shortened=made.input_truncated)
         value = predicted_value(made.text, self.locale)
         return Answer(made.text if value is None else format(value, "f"), value, is_shortened=made.input_truncated)
 

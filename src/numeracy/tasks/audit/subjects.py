@@ -62,6 +62,7 @@ def model_subject(
     from numeracy.evaluation.predict import best_device, predict, trained_decoding
     from numeracy.evaluation.prompting import is_causal
     from numeracy.files.checkpoints import check_model_choice, load_checkpoint
+    from numeracy.modeling.configuration_numeracy import calculates
 
     check_model_choice(choice)
     if isinstance(choice, tuple):
@@ -71,10 +72,10 @@ def model_subject(
         model, tokenizer = load_checkpoint(choice, trust_remote_code=trusted, full_precision=best_device() == "cpu")
         model.to(best_device())
         name = shareable_name(os.fspath(choice))
-    if shots and getattr(tokenizer, "is_for_reader", False):
+    if shots and (getattr(tokenizer, "is_for_reader", False) or calculates(model.config)):
         raise NumeracyError(f"{name} takes one question and one passage, and no solved examples. Leave out shots.")
     own, mark = getattr(model.config, "locale", locale), separators_for(locale).decimal
-    if separators_for(own).decimal != mark and not hasattr(model, "answer"):
+    if separators_for(own).decimal != mark and not calculates(model.config):
         raise NumeracyError(f"{name} reads numbers in the locale {own!r}. Audit it on data in that locale.")
 
     decoding = trained_decoding(model)._replace(beams=1, batch_size=batch_size, locale=locale)

@@ -1,0 +1,381 @@
+"""The calculation decoder. A scripted logits processor stands in for a model that wants to write a given text."""
+
+import json
+import re
+from decimal import Decimal
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import run_without_numeracy, write_csv
+from test_train import interrupt, weights
+from transformers import (
+    AutoModel,
+    DataCollatorForSeq2Seq,
+    LogitsProcessor,
+    Seq2SeqTrainer,
+    Seq2SeqTrainingArguments,
+    TextIteratorStreamer,
+)
+
+from numeracy import NumeracyError, ask, audit, evaluate, register, retrofit, train
+from numeracy.files.examples import Example
+from numeracy.modeling.calculation_grammar import END, Grammar
+from numeracy.modeling.calculator_answers import DIVISION_BY_ZERO, MISSING_OPERAND, UNFINISHED
+from numeracy.modeling.expressions import literals
+from numeracy.modeling.pipeline_numeric_qa import NumericQaPipeline
+from numeracy.modeling.problem_numbers import read_problem
+from numeracy.modeling.programs import CONSTANTS
+from numeracy.training.features import to_features
+from numeracy.training.recipe_files import load_recipe
+
+JACKET = "question: How much is it now? context: It cost 80 dollars, and rose by 65 dollars."
+SUMS = [
+    {"question": f"how many {word}", "context": f"the box has {a} cups and {b} pens", "answer": str(answer)}
+    for a in range(41, 49)
+    for b in (13, 17, 19)
+    for word, answer in (("in the box", a + b), ("more", a - b))
+]
+TINY = {"batch_size": 8, "learning_rate": 1e-2, "dropout": 0, "precision": "float32", "patience": None}
+
+
+class Wants(LogitsProcessor):
+    """Favours each `(text, bonus)`, character by character. Where it cannot follow one, it prefers to end."""
+
+    def __init__(self, model, *wishes):
+        self.vocabulary, self.end, self.wishes = model.vocabulary, model.generation_config.eos_token_id, wishes
+
+    def __call__(self, input_ids, scores):
+        scores = torch.zeros_like(scores)
+        scores[:, self.end] = 20
+        for row, ids in enumerate(input_ids.tolist()):
+            written = self.vocabulary.decode(ids).lstrip()
+            for text, bonus in self.wishes:
+                if text.startswith(written):
+                    rest = text[len(written) :]
+                    token = self.vocabulary.encode(f"0{rest[0]}0")[1] if rest else self.end
+                    scores[row, token] = max(scores[row, token], 50 + bonus)
+        return scores
+
+
+@pytest.fixture(scope="module", params=["t5", "bart"])
+def pair(request, stock_folders):
+    return retrofit(stock_folders[request.param], decoder="calculation")
+
+
+def reply(pair, text, wish, **options):
+    model, tokenizer = pair
+    wishes = [(wish, 0)] if isinstance(wish, str) else wish
+    inputs = tokenizer(text, return_tensors="pt")
+    output = model.generate(**inputs, logits_processor=[Wants(model, *wishes)], **options)
+    return tokenizer.decode(output[0], skip_special_tokens=True)
+
+
+def scripted(pair, monkeypatch, *wishes):
+    """The pair, for functions that take no logits processor."""
+    model, verdicts = pair[0], pair[0].verdicts
+    processors = [Wants(model, *wishes)]
+    monkeypatch.setattr(model, "verdicts", lambda *given, **more: verdicts(*given, **more, logits_processor=processors))
+    return pair
+
+
+@pytest.mark.parametrize(
+    ("context", "wish", "value"),
+    [
+        ("80 and 65", "= 80 + 65", "145"),
+        ("80 and 65", "=(80+65)*2", "290"),
+        ("1,200 of $3.2m", "= 3.2m - 1,200", "3198800"),
+        ("1,200 of $3.2m", "= 3200000 / 1200", "2666.67"),
+        ("Twelve dollars and forty five cups", "= Twelve * forty five", "540"),
+        ("it was -4 and rose 17", "= -4 + 17", "13"),
+        ("it was -4 and rose 17", "= 17 * (-4)", "-68"),
+        ("€80 and 15%", "= 80 * (1 + 15%)", "92"),
+        ("2/3 of 99", "= 99 / 2/3", "148.5"),
+        ("11, 13 and 18", "= mean(11, 13, 18) + mod(18, 11) - max(11, 13)", "8"),
+        ("0.1 and 0.2", "= (0.1 + 0.2) * 1000 * 1000 * 1000 * 1000 * 1000 * 1000", "300000000000000000"),
+        (f"{10**29 + 1} and 999999999999999999", f"= {10**29 + 1} - 999999999999999999", str(10**29 - 10**18 + 2)),
+        ("12\u2009345 and 6", "= 12345 + 6", "12351"),
+        ("the box", "the box", "the box"),
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"num_beams": 3}, {"do_sample": True}, {"use_cache": False}], ids=str)
+def test_generate_returns_the_exact_value(pair, context, wish, value, options):
+    context = context if pair[0].config.model_type == "numeracy-bart" else context.replace("€", "$")
+    assert reply(pair, f"question: how many context: {context}", wish, **options) == value
+
+
+def test_the_working_the_rounding_and_a_stream(pair):
+    assert reply(pair, JACKET, "= 80 + 65", show_working=True) == "80 + 65 = 145"
+    assert reply(pair, JACKET, "= 80 / 65", decimals=4) == "1.2308"
+    streamer = TextIteratorStreamer(pair[1], skip_special_tokens=True)
+    reply(pair, JACKET, "= 80 + 65", streamer=streamer)
+    assert "".join(streamer) == "145"
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.parametrize(
+    ("wish", "options"),
+    [
+        ("= 80 / (65 - 65)", {}),
+        ("= 80 ** (1 / 2)", {}),
+        *(("= 80 + 65", {"max_new_tokens": count}) for count in (3, 4, 8, 9)),
+        ("= 80 + 65", {"max_new_tokens": 9, "forced_eos_token_id": 1}),
+    ],
+)
+def test_no_value_gives_no_number(pair, wish, options, beams):
+    assert reply(pair, JACKET, wish, num_beams=beams, **options) == ""
+
+
+def test_beams_with_one_value_count_together_and_a_negative_counts_for_less(pair):
+    assert reply(pair, JACKET, [("= 80 * 65", 0.3), ("= 80 + 65", 0), ("= 80+65", 0)], num_beams=4) == "145"
+    assert reply(pair, JACKET, [("= 65 - 80", 0.5), ("= 80 - 65", 0)], num_beams=2) == "15"
+    assert reply(pair, JACKET, [("= 65 - 80", 5), ("= 80 - 65", 0)], num_beams=2) == "-15"
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("options", [{"num_beams": 2}, {"do_sample": True, "num_return_sequences": 6}], ids=str)
+def test_a_random_model_uses_only_its_own_rows_numbers(pair, side, options):
+    (model, tokenizer), numbers = pair, [["731.25", "4817"], ["55555", "9090", "33.3"], ["86"]]
+
+    def starts_a_calculation(input_ids, scores):
+        return Wants(model, ("=", 0))(input_ids, scores) if input_ids.shape[1] == 1 else scores.index_fill(1, ends, 6)
+
+    torch.manual_seed(0)
+    ends = torch.tensor([tokenizer.eos_token_id, *model.vocabulary.encode(")")])
+    inputs = tokenizer([" and ".join(row) for row in numbers], padding=True, padding_side=side, return_tensors="pt")
+    output = model.generate(**inputs, logits_processor=[starts_a_calculation], show_working=True, **options)
+    texts = tokenizer.batch_decode(output, skip_special_tokens=True)
+    assert sum(bool(re.search(r"= -?\d", text)) for text in texts) >= len(texts) / 2
+    for index, text in enumerate(texts):
+        written = set(re.findall(r"[\d.]+", text.partition("=")[0]))
+        assert written <= {*numbers[index * len(numbers) // len(texts)], *CONSTANTS}
+
+
+def test_a_miscopied_operand_is_only_possible_without_the_constraint(stock_folders):
+    pair = retrofit(stock_folders["t5"], decoder="calculation")
+    assert reply(pair, "7321 and 65", "= 7231 + 65") != "7296"
+    pair[0].config.constrained = False
+    assert reply(pair, "7321 and 65", "= 7231 + 65") == "7296"
+
+
+@pytest.mark.parametrize("number_format", ["subword", "digit_aware", "left_padding", "underscore", "scientific"])
+def test_every_number_format_gives_the_same_operands(stock_folders, number_format):
+    pair = retrofit(stock_folders["bart"], decoder="calculation", number_format=number_format)
+    assert reply(pair, "2019.75 and 100", "= 2019.75 - 100") == "1919.75"
+
+
+def test_a_locale_is_read_and_written(stock_folders):
+    pair = retrofit(stock_folders["t5"], decoder="calculation", locale="de")
+    assert reply(pair, "1.200,5 and 3", "= 1.200,5 * 3") == "3601,5"
+
+
+@given(st.data())
+def test_whatever_the_grammar_lets_end_is_an_expression_over_its_operands(data):
+    operands = read_problem("", "twenty, twenty one, -4, 1,200, 12.5%, 1 1/2 and $3.2m", "en").operands
+    grammar, text = Grammar(operands, ["1", "12"]), ""
+    for _ in range(40):
+        moves = grammar.moves(grammar.state_after(text))
+        assert (grammar.read(text) is not None) == (END in moves) or text.endswith(" ")
+        if END in moves:
+            values = {each.value for each in literals(grammar.read(text))}
+            assert {abs(value) for value in values} <= {abs(each.value) for each in operands} | {1, 12, 100, 2, 3, 4}
+        text += data.draw(st.sampled_from(sorted(moves.keys() - {END})))
+
+
+def test_answers_have_operands_with_their_places(pair, monkeypatch):
+    model = scripted(pair, monkeypatch, ("= 1,200 * 15%", 0))
+    context = "We sold $1,200 of pens.\nThe tax is 15%."
+    answer = ask("How much tax?", context, model=model)
+    assert (answer.value, answer.unit, answer.expression) == (180, "$", "1200 * 15 / 100")
+    assert [context[each.start : each.end] for each in answer.operands] == ["$1,200", "15%"]
+    assert answer.confidence > 0.99
+    pipeline = NumericQaPipeline(model=pair[0], tokenizer=pair[1], device=torch.device("cpu"))
+    assert pipeline(question="How much tax?", context=context) == answer.to_dict()
+
+
+def test_a_whole_problem_is_split_unless_the_model_was_trained_on_such(stock_folders):
+    model, tokenizer = retrofit(stock_folders["bart"], decoder="calculation")
+    problem = "Tom has 80. How many are left? He sells 5."
+    prompt = model.read(tokenizer, problem, "")
+    assert (
+        model.vocabulary.decode(prompt.ids).strip() == "question: How many are left? context: Tom has 80. He sells 5."
+    )
+    assert [(each.source, problem[each.start : each.end]) for each in prompt.operands] == [
+        ("question", "80"),
+        ("question", "5"),
+    ]
+    model.config.expects_context = False
+    assert model.vocabulary.decode(model.read(tokenizer, problem, "").ids).strip() == f"question: {problem} context:"
+
+
+def test_a_tables_operands_know_their_cells(pair, monkeypatch):
+    model = scripted(pair, monkeypatch, ("= 80 + -45", 0))
+    answer = ask("Total?", [["Region", "Profit"], ["North", "80"], ["South", "(45)"]], model=model)
+    assert (answer.text, [(each.row, each.column) for each in answer.operands]) == ("35", [(1, 1), (2, 1)])
+
+
+@pytest.mark.parametrize(
+    ("wish", "reason"),
+    [("unanswerable", MISSING_OPERAND), ("= 80 / 0", DIVISION_BY_ZERO), ("= 80" + " + 80" * 60, UNFINISHED)],
+)
+def test_it_abstains_with_a_reason(pair, monkeypatch, wish, reason):
+    answer = ask("How many?", "80 cups and 0 pens.", model=scripted(pair, monkeypatch, (wish, 0)))
+    assert (answer.text, answer.reason) == (None, reason)
+
+
+def test_it_abstains_when_torn_unless_told_not_to(pair, monkeypatch):
+    model = scripted(pair, monkeypatch, ("= 80 + 65", 0.1), ("= 80 * 65", 0), ("= 80 - 65", 0))
+    unsure = ask("How many?", "80 and 65.", model=model)
+    assert (unsure.text, unsure.expression) == (None, "80 + 65")
+    assert unsure.confidence == pytest.approx(1.105 / 3.105, abs=0.01)
+    assert ask("How many?", "80 and 65.", model=model, abstain=False).text == "145"
+
+
+def test_what_cannot_work_is_refused(pair, stock_folders):
+    model, tokenizer = pair
+    inputs = tokenizer(JACKET, return_tensors="pt")
+    with pytest.raises(NumeracyError, match="operands from input_ids"):
+        model.generate(encoder_outputs=model.get_encoder()(**inputs))
+    with pytest.raises(NumeracyError, match="too long to calculate"):
+        model.generate(**tokenizer("1" * 40, return_tensors="pt"))
+    with pytest.raises(NumeracyError, match="writes digits"):
+        retrofit(stock_folders["t5"])[0].generate(inputs["input_ids"].clamp(max=9), show_working=True)
+    with pytest.raises(NumeracyError, match="no solved examples"):
+        audit(pair, shots=2, limit=4)
+
+
+def test_only_a_calculation_checkpoint_has_the_new_format_version(pair, stock_folders):
+    assert pair[0].config.numeracy_format_version == 2
+    assert retrofit(stock_folders["t5"])[0].config.numeracy_format_version == 1
+
+
+def targets(pair, rows, **settings):
+    examples = [Example(str(index), *row[:3], expression=(row[3:] or [None])[0]) for index, row in enumerate(rows)]
+    features, counts = to_features(*pair, examples, load_recipe("quickstart", "cpu", settings), "train")
+    return [pair[1].decode(row["labels"], skip_special_tokens=True) for row in features], counts
+
+
+def test_a_cut_target_has_no_end_token_and_is_counted(pair):
+    recipe = load_recipe("quickstart", "cpu", {"max_target_tokens": 8})
+    [row], counts = to_features(*pair, [Example("1", "q", "1234 and 5678", "6912")], recipe, "train")
+    assert (len(row["labels"]), counts["truncated_targets"]) == (8, 1)
+    assert pair[1].eos_token_id not in row["labels"]
+
+
+def test_targets_are_stated_or_found_or_text(stock_folders):
+    rows = [
+        ("how many", "$1,200 and 15%", "1380", "1200 + 1200 * 15 / 100"),
+        ("how many", "twelve cups and 31 pens", "372"),
+        ("how many", "11, 14 and 41", "22", "(11 + 14 + 41) / 3"),
+        ("how many", "2 cups and 2 pens", "4"),
+        ("who", "Tom has 37 cups", "Tom"),
+        ("how many", "37 cups", "918273"),
+    ]
+    texts, counts = targets(retrofit(stock_folders["bart"], decoder="calculation"), rows)
+    # 2 + 2 would do as well, but other rows multiply.
+    assert texts == ["= 1,200 * (1 + 15%)", "= twelve * 31", "= mean(11, 14, 41)", "= 2 * 2", "Tom", "918273"]
+    assert (counts["calculated_rows"], counts["text_rows"], counts["unexplained_rows"]) == (4, 2, ["5"])
+
+
+@pytest.mark.parametrize(
+    ("answers", "decimals"), [(["3.33", "2.5"], None), (["3.3333", "2.5"], 4), (["3.3", "2.5"], 1)]
+)
+def test_the_model_rounds_as_its_answers_do(stock_folders, answers, decimals):
+    pair = retrofit(stock_folders["t5"], decoder="calculation")
+    targets(pair, [("each", f"10 cups for {count}", answer) for count, answer in zip((3, 4), answers, strict=True)])
+    assert pair[0].config.rounding_decimals == decimals
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [(("q", "3 and 4", "=3+4"), "starts with ="), (("q", "3 and 4", "7", "3 * 4"), "does not give")]
+)
+def test_a_misleading_row_is_refused(pair, row, cause):
+    with pytest.raises(NumeracyError, match=cause):
+        targets(pair, [row])
+
+
+@pytest.fixture(scope="module")
+def trained(stock_folders, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("calculation")
+    rows = [row | {"context": re.sub(r"\d+", "100", row["context"], count=1)} for row in SUMS[:6]]
+    rows = [row | {"answer": str(int(row["answer"]) + 59)} for row in rows]
+    data = folder / "data"
+    data.mkdir()
+    for split in ("train", "validation"):
+        write_csv(data / f"{split}.csv", rows)
+    settings = TINY | {"max_steps": 300, "eval_steps": 300, "max_target_tokens": 24, "shown_answers": 2}
+    return folder / "out", train("finetune", out=folder / "out", model=stock_folders["bart"], data=data, **settings)
+
+
+def test_finetune_learns_calculations_from_answers_and_calibrates(trained):
+    out, record = trained
+    assert record["recipe"]["decoder"] == "calculation"
+    assert record["metrics"]["validation"]["exact_match"] == record["metrics"]["validation"]["answered"] == 1
+    assert record["training"]["calibration"]["rows"] == 6
+    shown = json.loads((out / "answers.json").read_text())["answers"]
+    assert [(row["prediction"], row["expression"][:3]) for row in shown] == [(row["answer"], "100") for row in shown]
+    assert len(shown) == 2
+    assert evaluate(out, out.parent / "data") == record["metrics"]
+    answer = ask("how many more", "the box has 100 cups and 17 pens", model=out)
+    assert (answer.value, answer.expression) == (Decimal(83), "100 - 17")
+
+
+def test_a_trained_folder_calculates_without_numeracy(trained, tmp_path):
+    code = f"""
+import json
+from transformers import AutoModel, AutoTokenizer, pipeline
+folder, context = {str(trained[0])!r}, "the box has 100 cups and 17 pens"
+tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
+model = AutoModel.from_pretrained(folder, trust_remote_code=True)
+inputs = tokenizer(f"question: how many more context: {{context}}", return_tensors="pt")
+texts = [tokenizer.decode(model.generate(**inputs, **more)[0], skip_special_tokens=True)
+         for more in ({{}}, {{"show_working": True}})]
+answer = pipeline("numeric-qa", model=folder, trust_remote_code=True)(question="how many more", context=context)
+print(json.dumps([*texts, answer["answer"], answer["expression"]]))
+"""
+    assert json.loads(run_without_numeracy(code, tmp_path)) == ["83", "100 - 17 = 83", "83", "100 - 17"]
+
+
+@pytest.mark.parametrize("lora", [False, True])
+def test_training_resumes_to_the_same_weights(stock_folders, tmp_path, monkeypatch, lora):
+    settings = TINY | {"model": stock_folders["t5"], "data": write_csv(tmp_path / "sums.csv", SUMS), "lora": lora}
+    settings |= {"max_steps": 8, "eval_steps": 4, "max_target_tokens": 12, "lora_relative": lora, "dropout": 0.1}
+
+    def run(out, **settings):
+        return train("finetune", out=out, **settings)
+
+    whole = run(tmp_path / "whole", **settings)
+    interrupt(monkeypatch, run, tmp_path / "resumed", 4, **settings)
+    assert run(tmp_path / "resumed", **settings)["training"] == whole["training"]
+    torch.testing.assert_close(weights(tmp_path / "resumed"), weights(tmp_path / "whole"), rtol=0, atol=0)
+    assert whole["training"]["history"][1]["validation_loss"] < whole["training"]["history"][0]["validation_loss"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "decoder"),
+    [({"decoder": "digits"}, "digits"), ({"significant_digits": 1}, None), ({"columns": {"answer": "question"}}, None)],
+)
+def test_finetune_writes_digits_where_calculations_cannot_serve(stock_folders, tmp_path, settings, decoder):
+    given = {"model": stock_folders["t5"], "data": write_csv(tmp_path / "sums.csv", SUMS), "max_target_tokens": 4}
+    assert train("finetune", out=tmp_path / "first", max_steps=1, **given | settings)["recipe"]["decoder"] == decoder
+    train("finetune", out=tmp_path / "second", max_steps=1, **given | {"model": tmp_path / "first"})
+    assert retrofit(tmp_path / "second")[0].config.number_decoder == "digits"
+
+
+def test_a_stock_trainer_with_lora_teaches_it_and_the_adapter_reloads(stock_folders, tmp_path):
+    from peft import LoraConfig, get_peft_model
+
+    for part in retrofit(stock_folders["bart"], decoder="calculation"):
+        part.save_pretrained(tmp_path / "base")
+    model, tokenizer = retrofit(tmp_path / "base")
+    config = LoraConfig(task_type="SEQ_2_SEQ_LM", target_modules="all-linear", modules_to_save=["digit_places"])
+    model = get_peft_model(model, config)
+    arguments = Seq2SeqTrainingArguments(tmp_path, max_steps=200, learning_rate=2e-2, use_cpu=True, save_strategy="no")
+    rows, collator = [tokenizer("3 and 4", text_target="= 3*4")] * 4, DataCollatorForSeq2Seq(tokenizer, model)
+    Seq2SeqTrainer(model, arguments, collator, rows).train()
+    model.save_pretrained(tmp_path / "adapter")
+    register()
+    for each in (model.eval(), AutoModel.from_pretrained(tmp_path / "adapter")):
+        output = each.generate(**tokenizer("3 and 4", return_tensors="pt"))
+        assert tokenizer.decode(output[0], skip_special_tokens=True) == "12"
