@@ -21,8 +21,8 @@ from numeracy.files.records import library_versions, write_record
 
 DROP_ROWS = 1000  # Its passages are long.
 # A model that writes its calculation is several times slower than the calculator, and is scored on samples.
-SAMPLES = dict.fromkeys(("test_iid", "test_ood", "magnitude", "precision", "wording", "gsm8k"), 300)
-SAMPLES |= {"tatqa": 100, "drop": 100}
+SAMPLES = dict.fromkeys(("test_iid", "test_ood", "magnitude", "precision", "wording"), 200)
+SAMPLES |= {"gsm8k": 100, "tatqa": 50, "drop": 50}
 
 
 def test_sets(folder: Path) -> dict[str, list[Example]]:

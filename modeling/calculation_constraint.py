@@ -1,7 +1,7 @@
 """Holds `generate` to the calculation grammar, and keeps each output's probability under it."""
 
 from collections.abc import Sequence
-from math import inf
+from math import inf, log
 
 import torch
 from torch import Tensor
@@ -10,6 +10,9 @@ from transformers import LogitsProcessor
 from .calculation_grammar import Grammar, calculation_in
 from .calculation_vocabulary import Vocabulary
 
+# Beam search goes on until every beam has ended, long after those this far behind have ceased to matter.
+_BEAM_MARGIN = log(200)
+
 _Output = tuple[int, tuple[int, ...]]  # The input that it answers, and its tokens so far.
 
 
@@ -17,9 +20,17 @@ class CalculationConstraint(LogitsProcessor):
     """For one call of `generate`. It knows a beam by its tokens, so beams may change places."""
 
     def __init__(
-        self, grammars: Sequence[Grammar], vocabulary: Vocabulary, ends: Sequence[int], *, constrained: bool
+        self,
+        grammars: Sequence[Grammar],
+        vocabulary: Vocabulary,
+        ends: Sequence[int],
+        *,
+        constrained: bool,
+        prunes_beams: bool,
     ) -> None:
         self._grammars, self._vocabulary, self._ends, self._constrained = grammars, vocabulary, list(ends), constrained
+        self._margin = _BEAM_MARGIN if prunes_beams else inf
+        self._best_ended = [-inf] * len(grammars)
         self._totals: dict[_Output, float] = {}
         self._ended: dict[_Output, float] = {}
         self._last_rows: dict[_Output, int] = {}
@@ -32,6 +43,8 @@ class CalculationConstraint(LogitsProcessor):
         log_probs = torch.full_like(scores, -inf)
         narrowed: dict[int, list[int]] = {}
         for row, (source, ids) in enumerate(outputs):
+            if self._totals[source, ids] < self._best_ended[source] - self._margin:
+                continue
             text = self._vocabulary.decode(ids)
             if any(end in ids[1:] for end in self._ends):  # It only waits for the rest of the batch.
                 narrowed[row] = self._ends
@@ -46,13 +59,16 @@ class CalculationConstraint(LogitsProcessor):
             self._narrow(scores, narrowed, log_probs)
         for output, ending in zip(outputs, log_probs[:, self._ends].logsumexp(-1).tolist(), strict=True):
             self._ended[output] = self._totals[output] + ending
+            self._best_ended[output[0]] = max(self._best_ended[output[0]], self._ended[output])
         self._last_rows, self._last_log_probs = {output: row for row, output in enumerate(outputs)}, log_probs
         return log_probs
 
     def log_prob(self, source: int, ids: Sequence[int], *, has_ended: bool) -> float:
-        """Of an output's tokens, which come without the one that ends them. An unfinished one's last is not counted."""
-        known, key = (self._ended, ids) if has_ended else (self._totals, ids[:-1])
-        return known.get((source, tuple(key)), -inf)
+        """Of an output's tokens, which come without the one that ends them."""
+        output, parent = (source, tuple(ids)), (source, tuple(ids[:-1]))
+        if not has_ended and parent in self._last_rows:  # Its last token was chosen after the last call.
+            return self._totals[parent] + self._last_log_probs[self._last_rows[parent], ids[-1]].item()
+        return self._ended.get(output, -inf) if has_ended else -inf
 
     def _add_last_tokens(self, outputs: list[_Output]) -> None:
         parents = {output: (output[0], output[1][:-1]) for output in outputs}

@@ -1,7 +1,10 @@
 """The calculation decoder: BART or T5 writes an expression, and `generate` returns its exact value."""
 
 import re
+import warnings
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from math import exp
 from typing import Any, NamedTuple
 
@@ -39,11 +42,19 @@ from .sentences import question_index, sentences
 _PROMPT = re.compile(r"(?s)\s*question: (.*?) context:(.*)")
 # How likely a result is to be negative, and to be a fraction, when its operands are not. It only reorders beams.
 _USUAL_TRAITS = (0.05, 0.25)
+# Generation settings for prose, with the values that turn them off. They would forbid `1000000`, pad a finished
+# expression with more terms, or end `80 + 65` as `80 + 6`.
+_DISTORTING = {
+    **dict.fromkeys(("no_repeat_ngram_size", "encoder_no_repeat_ngram_size", "min_length", "min_new_tokens"), 0),
+    **dict.fromkeys(("repetition_penalty", "encoder_repetition_penalty"), 1.0),
+    "forced_eos_token_id": None,
+}
 
 
 class Prompt(NamedTuple):
     ids: list[int]
     operands: Sequence[Operand]
+    locale: str
     is_shortened: bool = False
 
 
@@ -75,6 +86,7 @@ class CalculationDecoder(CalibratedAnswers):
         self,
         inputs: Tensor | None = None,
         generation_config: Any = None,
+        logits_processor: Any = None,
         *,
         show_working: bool = False,
         decimals: int | None = None,
@@ -89,15 +101,17 @@ class CalculationDecoder(CalibratedAnswers):
         if self.config.number_decoder != CALCULATION:
             if show_working or decimals is not None:
                 raise NumeracyError("This model writes digits, so it has no working and no decimals to choose.")
-            return super().generate(inputs, generation_config, **options)  # type: ignore[misc]
+            return super().generate(inputs, generation_config, logits_processor, **options)  # type: ignore[misc]
         check_options(decimals, None)
         input_ids = options.pop("input_ids", inputs)
         if input_ids is None:
             raise NumeracyError("The calculation decoder reads its operands from input_ids. Pass them as well.")
         present = torch.ones_like(input_ids) if options.get("attention_mask") is None else options["attention_mask"]
-        operands = [self.operands_in(ids[mask.bool()].tolist()) for ids, mask in zip(input_ids, present, strict=True)]
+        rows = [ids[mask.bool()].tolist() for ids, mask in zip(input_ids, present, strict=True)]
+        prompts = [Prompt(ids, self.operands_in(ids), self.config.locale) for ids in rows]
         streamer = options.pop("streamer", None)  # It would be given the expression.
-        outputs, groups = self._search(input_ids, operands, decimals, generation_config, options)
+        options["logits_processor"] = logits_processor
+        outputs, groups = self._search(input_ids, prompts, decimals, generation_config, options)
 
         written = outputs if isinstance(outputs, Tensor) else outputs.sequences
         best = [index * len(group) + group.index(ranked(group)[0]) for index, group in enumerate(groups)]
@@ -135,20 +149,21 @@ class CalculationDecoder(CalibratedAnswers):
         asked, told = self.as_trained(tokenizer, question, context)
         ids = tokenizer((question_prefix(asked) + told).rstrip(), verbose=False)["input_ids"]
         check_input_length(self.config, len(ids))
-        return Prompt(ids, read_problem(question, context, locale or self.config.locale).operands)
+        locale = locale or self.config.locale
+        return Prompt(ids, read_problem(question, context, locale).operands, locale)
 
     @torch.no_grad()
     def verdicts(self, prompts: Sequence[Prompt], decimals: int | None = None, **options: Any) -> list[Verdict]:
         """`options` are those of `generate`."""
         ids = nn.utils.rnn.pad_sequence([torch.tensor(each.ids, device=self.device) for each in prompts], True, -1)
         options |= {"attention_mask": (ids >= 0).long(), "do_sample": False, "num_return_sequences": 1}
-        _, groups = self._search(ids.clamp(min=0), [each.operands for each in prompts], decimals, None, options)
+        _, groups = self._search(ids.clamp(min=0), prompts, decimals, None, options)
         return [weigh(group, each.operands, each.is_shortened) for group, each in zip(groups, prompts, strict=True)]
 
     def _search(
         self,
         input_ids: Tensor,
-        operands: Sequence[Sequence[Operand]],
+        prompts: Sequence[Prompt],
         decimals: int | None,
         generation_config: Any,
         options: dict[str, Any],
@@ -159,46 +174,49 @@ class CalculationDecoder(CalibratedAnswers):
             values = options.get(name), getattr(generation_config, name, None), getattr(self.generation_config, name)
             return next((value for value in values if value is not None), None)
 
-        ends = setting("eos_token_id")
-        ends = [ends] if isinstance(ends, int) else list(map(int, ends))
-        grammars = [Grammar(each, self.config.constants) for each in operands]
-        vocabulary = self.vocabulary
-        constraint = CalculationConstraint(grammars, vocabulary, ends, constrained=self.config.constrained)
-        options["logits_processor"] = LogitsProcessorList([*(options.get("logits_processor") or ()), constraint])
-        options["forced_eos_token_id"] = None  # It would make `80 + 6` of a `80 + 65` that ran out of room.
+        changes: dict[str, Any] = {name: off for name, off in _DISTORTING.items() if setting(name) not in (None, off)}
+        if changes:
+            warnings.warn(f"Ignoring {' and '.join(changes)}, which would change the calculation.", stacklevel=2)
         beams, group = setting("num_beams") or 1, 1
         if beams > 1 and not setting("do_sample") and setting("num_return_sequences") in (None, 1):
             # Beams with one value count together, so all are needed, and by their plain probability.
-            options |= {"num_return_sequences": (group := beams), "length_penalty": 0.0}
+            changes |= {"num_return_sequences": (group := beams), "length_penalty": 0.0}
+        if generation_config is None:
+            options |= changes
+        else:  # Transformers warns of a config that comes with arguments.
+            generation_config = copy(generation_config)
+            vars(generation_config).update(changes)
+            options |= {name: value for name, value in changes.items() if name in options}
+
+        ends, vocabulary = _as_list(setting("eos_token_id")), self.vocabulary
+        grammars = [Grammar(each.operands, self.config.constants) for each in prompts]
+        constraint = CalculationConstraint(
+            grammars, vocabulary, ends, constrained=self.config.constrained, prunes_beams=group > 1
+        )
+        options["logits_processor"] = LogitsProcessorList([*(options.get("logits_processor") or ()), constraint])
         outputs = super().generate(input_ids, generation_config, **options)  # type: ignore[misc]
 
         sequences = (outputs if isinstance(outputs, Tensor) else outputs.sequences).tolist()
         decimals = self.config.rounding_decimals if decimals is None else decimals
-        guesses = []
+        guesses, counted = [], set[tuple[int, ...]]()
         for row, ids in enumerate(sequences):
             source = row // (len(sequences) // len(grammars))
             # The first token only starts the decoder, and BART uses its end token for that.
             end = next((index for index in range(1, len(ids)) if ids[index] in ends), None)
             probability = exp(constraint.log_prob(source, ids[:end], has_ended=end is not None))
-            text = vocabulary.decode(ids[:end]).strip()
-            guesses.append(self._guess(text, end is not None, grammars[source], probability, decimals))
+            # Where few beams are left, the search fills up with copies.
+            probability *= (output := (source, *ids[:end])) not in counted
+            counted.add(output)
+            text, has_ended = vocabulary.decode(ids[:end]).strip(), end is not None
+            if (written := calculation_in(text)) is None:
+                guesses.append(
+                    Guess(text, _text_answer(text if has_ended else "", prompts[source].locale), probability)
+                )
+            elif has_ended and (expression := self._expression(written, grammars[source])) is not None:
+                guesses.append(_calculated(expression, prompts[source].operands, probability, decimals))
+            else:
+                guesses.append(Guess(None, Answer(None, reason=UNFINISHED), probability))
         return outputs, [guesses[start : start + group] for start in range(0, len(guesses), group)]
-
-    def _guess(self, text: str, has_ended: bool, grammar: Grammar, probability: float, decimals: int | None) -> Guess:
-        source = calculation_in(text)
-        if source is not None:
-            if has_ended and (expression := self._expression(source, grammar)) is not None:
-                return calculate(expression, grammar.operands, probability, _USUAL_TRAITS, decimals)
-            return Guess(None, Answer(None, reason=UNFINISHED), probability)
-        if not (has_ended and text):
-            return Guess(text, Answer(None, reason=UNFINISHED), probability)
-        if text.casefold() == UNANSWERABLE:
-            return Guess(text, Answer(None, reason=MISSING_OPERAND), probability)
-        try:
-            value = parse_number(text, locale=self.config.locale)
-        except NumeracyError:  # A runaway number.
-            return Guess(text, Answer(None, reason=UNFINISHED), probability)
-        return Guess(text, Answer(text if value is None else format(value, "f"), value), probability)
 
     def _expression(self, source: str, grammar: Grammar) -> Expression | None:
         try:
@@ -207,10 +225,32 @@ class CalculationDecoder(CalibratedAnswers):
             return None
 
     def _reply(self, written: list[int], guess: Guess, show_working: bool) -> list[int]:
-        answer, end = guess.answer, self.generation_config.eos_token_id
+        answer, end = guess.answer, _as_list(self.generation_config.eos_token_id)[0]
         if guess.is_text:
             return written[: written.index(end, 1) + 1] if end in written[1:] else written
         text = (answer.text or "").replace(".", separators_for(self.config.locale).decimal)
         if show_working and answer.expression:
             text = f"{answer.expression} = {text}"
         return [written[0], *self.vocabulary.encode(text), end]
+
+
+def _calculated(expression: Expression, operands: Sequence[Operand], probability: float, decimals: int | None) -> Guess:
+    guess = calculate(expression, operands, probability, _USUAL_TRAITS, decimals)
+    # The text's 100 and the one that makes a percentage are written alike, so the unit cannot be told.
+    if (guess.answer.expression or "").endswith("* 100") and any(each.value == 100 for each in guess.answer.operands):
+        return guess._replace(answer=replace(guess.answer, unit=None))
+    return guess
+
+
+def _text_answer(text: str, locale: str) -> Answer:
+    if not text or text.casefold() == UNANSWERABLE:
+        return Answer(None, reason=MISSING_OPERAND if text else UNFINISHED)
+    try:
+        value = parse_number(text, locale=locale)
+    except NumeracyError:  # A runaway number.
+        return Answer(None, reason=UNFINISHED)
+    return Answer(text if value is None else format(value, "f"), value)
+
+
+def _as_list(tokens: Any) -> list[int]:
+    return list(torch.as_tensor(tokens).flatten().tolist())

@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from .expressions import LONGEST_EXPRESSION, Expression, Literal, Node, exact, node, parse, write
+from .number_parser import parse_number
 from .problem_numbers import Operand
 
 EQUALS = "="  # An output that starts with anything else is plain text.
@@ -25,6 +26,7 @@ _OPENINGS: dict[str, tuple[int, int | None]] = {
 }
 _DEEPEST = 12
 _UNIT_WORD = re.compile(r"(?i) ?\b(?:dollars?|euros?|per ?cent)$")
+_CONVENTIONS = ("en", "de", "fr")  # A locale for each way to mark decimals and thousands.
 _COPYABLE = re.compile(r"(?a)-?[\w.][-\w.,/ ]*")
 
 
@@ -47,9 +49,11 @@ def calculation_in(output: str) -> str | None:
 def spelling(operand: Operand) -> str:
     """As the text has it, without its unit, since copying is what a pretrained model does best. Or else its value."""
     bare = _UNIT_WORD.sub("", operand.text).replace(operand.unit or END, "").strip()
-    # A number can take its scale from the next one, as the 2 of `2 to 3 million` does.
-    is_other_value = re.fullmatch(r"\d+(?:\.\d\d?)?", bare) and Fraction(bare) != operand.value
-    return bare if _COPYABLE.fullmatch(bare) and not is_other_value else write(Literal(exact(operand.value)))
+    # Bare digits need not be the value: the 2 of `2 to 3 million` takes its scale from the next number.
+    is_faithful = any(map(str.isalpha, bare)) or any(
+        parse_number(bare, locale=each) == operand.value for each in _CONVENTIONS
+    )
+    return bare if is_faithful and _COPYABLE.fullmatch(bare) else write(Literal(exact(operand.value)))
 
 
 class Grammar:
@@ -60,7 +64,8 @@ class Grammar:
         self._names: dict[Expression, str] = {}
         copied: dict[str, list[Expression]] = defaultdict(list)
         plain: dict[str, list[Expression]] = defaultdict(list)
-        for slot, operand in enumerate(operands):
+        # Percentages come last, since a bare `15` more likely means another 15 than the one of `15%`.
+        for slot, operand in sorted(enumerate(operands), key=lambda each: each[1].unit == "%"):
             number = Literal(exact(operand.value), slot)
             forms: dict[str, Expression] = {"": number} | ({"%": node("/", number, 100)} if operand.unit == "%" else {})
             for ending, meaning in forms.items():

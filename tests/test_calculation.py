@@ -13,6 +13,7 @@ from test_train import interrupt, weights
 from transformers import (
     AutoModel,
     DataCollatorForSeq2Seq,
+    GenerationConfig,
     LogitsProcessor,
     Seq2SeqTrainer,
     Seq2SeqTrainingArguments,
@@ -120,11 +121,31 @@ def test_the_working_the_rounding_and_a_stream(pair):
         ("= 80 / (65 - 65)", {}),
         ("= 80 ** (1 / 2)", {}),
         *(("= 80 + 65", {"max_new_tokens": count}) for count in (3, 4, 8, 9)),
-        ("= 80 + 65", {"max_new_tokens": 9, "forced_eos_token_id": 1}),
     ],
 )
 def test_no_value_gives_no_number(pair, wish, options, beams):
     assert reply(pair, JACKET, wish, num_beams=beams, **options) == ""
+
+
+@pytest.mark.parametrize(
+    "options", [{"no_repeat_ngram_size": 3}, {"min_new_tokens": 30}, {"forced_eos_token_id": 1, "max_new_tokens": 20}]
+)
+def test_settings_for_prose_do_not_change_the_calculation(pair, options):
+    with pytest.warns(UserWarning, match="would change the calculation"):
+        assert reply(pair, "1000000 and 65", "= 1000000 + 65", **options) == "1000065"
+    with pytest.warns(UserWarning, match="would change the calculation"):
+        assert (
+            reply(pair, "1000000 and 65", "= 1000000 + 65", generation_config=GenerationConfig(**options)) == "1000065"
+        )
+
+
+@pytest.mark.parametrize("beams", [2, 3, 4, 6])
+def test_a_sure_model_is_sure_with_any_number_of_beams(pair, beams):
+    model, tokenizer = pair
+    sure = Wants(model, ("= 262 - 15", -24))  # Its rivals are unlikely, but not impossible.
+    [verdict] = model.verdicts([model.read(tokenizer, "q", "262 and 15")], num_beams=beams, logits_processor=[sure])
+    assert (verdict.answer.text, verdict.objection) == ("247", None)
+    assert 0.95 < verdict.belief < 1
 
 
 def test_beams_with_one_value_count_together_and_a_negative_counts_for_less(pair):
@@ -209,6 +230,30 @@ def test_a_whole_problem_is_split_unless_the_model_was_trained_on_such(stock_fol
     assert model.vocabulary.decode(model.read(tokenizer, problem, "").ids).strip() == f"question: {problem} context:"
 
 
+@pytest.mark.parametrize(
+    ("context", "wish", "text", "unit"),
+    [
+        ("From $80 to $120.", "= (120 - 80) / 80 * 100", "50", "%"),
+        ("From $100 to $120.", "= (120 - 100) / 100 * 100", "20", None),
+        ("A 15% fee, and 15 apples for $30.", "= 30 / 15", "2", "$"),
+        ("Costs of 1,500 to 2,000 million, and 1,500 staff.", "= 1,500 + 1", "1501", None),
+    ],
+)
+def test_numbers_that_are_written_alike_are_told_apart(pair, monkeypatch, context, wish, text, unit):
+    answer = ask("How much?", context, model=scripted(pair, monkeypatch, (wish, 0)))
+    assert (answer.text, answer.unit) == (text, unit)
+
+
+def test_ask_turns_dropout_off_and_reads_a_quoted_number_in_its_locale(stock_folders, monkeypatch):
+    model, _ = pair = retrofit(stock_folders["t5"], decoder="calculation")
+    modes = []
+    model.train().register_forward_hook(lambda *_: modes.append(model.training))
+    assert (
+        ask("Wie viele?", "Es sind 1.200.", model=scripted(pair, monkeypatch, ("1.200", 0)), locale="de").value == 1200
+    )
+    assert (set(modes), model.training) == ({False}, True)
+
+
 def test_a_tables_operands_know_their_cells(pair, monkeypatch):
     model = scripted(pair, monkeypatch, ("= 80 + -45", 0))
     answer = ask("Total?", [["Region", "Profit"], ["North", "80"], ["South", "(45)"]], model=model)
@@ -279,12 +324,20 @@ def test_targets_are_stated_or_found_or_text(stock_folders):
 
 
 @pytest.mark.parametrize(
-    ("answers", "decimals"), [(["3.33", "2.5"], None), (["3.3333", "2.5"], 4), (["3.3", "2.5"], 1)]
+    ("third", "rows", "decimals"), [(".33", 1, None), (".3333", 1, 4), (".3", 1, None), (".3", 10, 1)]
 )
-def test_the_model_rounds_as_its_answers_do(stock_folders, answers, decimals):
+def test_the_model_rounds_as_its_answers_do_but_not_for_a_stray_row(stock_folders, third, rows, decimals):
     pair = retrofit(stock_folders["t5"], decoder="calculation")
-    targets(pair, [("each", f"10 cups for {count}", answer) for count, answer in zip((3, 4), answers, strict=True)])
+    thirds = [("each", f"{3 * whole + 1} cups for 3", f"{whole}{third}") for whole in range(11, 11 + rows)]
+    targets(pair, [*thirds, ("each", "10 cups for 4", "2.5")])
     assert pair[0].config.rounding_decimals == decimals
+
+
+def test_an_expression_may_be_written_as_the_model_writes_it_and_an_unusable_one_is_named(stock_folders, caplog):
+    rows = [("q", "1,200 less twelve", "1188", "= 1,200 - twelve"), ("q", "radius 5", "78.5", "3.14 * 5 * 5")]
+    texts, _ = targets(retrofit(stock_folders["bart"], decoder="calculation"), rows)
+    assert texts == ["= 1,200 - twelve", "78.5"]
+    assert re.search(r"1 of 2 rows are trained as if they had no expression.*: 1\n", caplog.text)
 
 
 @pytest.mark.parametrize(

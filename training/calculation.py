@@ -22,13 +22,15 @@ from numeracy.modeling.calculation_decoder import Prompt
 from numeracy.modeling.calculation_grammar import Grammar, calculation_in
 from numeracy.modeling.calculation_vocabulary import Vocabulary
 from numeracy.modeling.errors import NumeracyError, first_few
-from numeracy.modeling.expressions import evaluate, exact, rounded
+from numeracy.modeling.expressions import DECIMALS, evaluate, exact, rounded
 from numeracy.modeling.programs import Program, build
-from numeracy.training.calculator.features import is_count, numeric_answer, programs_of
+from numeracy.training.calculator.features import is_count, numeric_answer, stated_programs
+from numeracy.training.calculator.search import explain
 from numeracy.training.recipe import Recipe
 
 _logger = logging.getLogger(__name__)
 
+_LEAST_ROUNDED_ROWS = 10
 _MOST_DECIMALS = 16  # A float's, which is what a spreadsheet saves.
 
 
@@ -42,6 +44,7 @@ def calculation_features(
     config, vocabulary = model.config, model.vocabulary
     prompts: dict[Example, Prompt] = {}  # A mixture repeats rows, and a search takes time.
     answers: dict[Example, Decimal] = {}
+    stated: dict[Example, list[Program]] = {}
     candidates: dict[Example, list[Program]] = {}
     for example in tqdm(dict.fromkeys(examples), desc=f"Explaining {split}", unit="row", leave=False, disable=None):
         if calculation_in(example.answer) is not None:
@@ -52,8 +55,16 @@ def calculation_features(
         prompts[example] = read_prompt(model, tokenizer, example, recipe.max_input_tokens)
         if (answer := numeric_answer(example, config.locale)) is not None:
             answers[example] = answer
+            operands = prompts[example].operands
+            stated[example] = stated_programs(example, answer, operands)
             # A count of things in the text would be explained only by coincidence.
-            candidates[example] = [] if is_count(example) else programs_of(example, answer, prompts[example].operands)
+            candidates[example] = stated[example] or ([] if is_count(example) else explain(answer, operands))
+    if ignored := [example.id for example in prompts if example.expression and not stated.get(example)]:
+        _logger.warning(
+            "%s: %d of %d rows are trained as if they had no expression, since it has a number that is neither in the "
+            "text nor a constant, or the answer is not a bare number: %s",
+            *(split, len(ignored), len(prompts), first_few(ignored)),
+        )
 
     programs, made, cut_targets, results = _likeliest(candidates), {}, 0, []
     for example, prompt in prompts.items():
@@ -100,10 +111,14 @@ def _rounding(results: Sequence[tuple[Fraction, Decimal]], present: int | None) 
     def matches(decimals: int | None) -> int:
         return sum(rounded(value, decimals) == answer for value, answer in results)
 
-    if matches(present) == len(results):
+    if (fitting := matches(present)) == len(results):
         return present
-    if (best := max([present, *range(_MOST_DECIMALS + 1)], key=matches)) != present:
-        _logger.info("The answers fit a rounding to %d decimals best, so the model will round to that.", best)
+    best = max(range(_MOST_DECIMALS + 1), key=matches)
+    # Whole answers fit any rounding, so a stray `33` for a third of 100 must not cost every answer its cents.
+    needed = _LEAST_ROUNDED_ROWS if best < (DECIMALS if present is None else present) else 1
+    if matches(best) - fitting < needed:
+        return present
+    _logger.warning("The model will round to %d decimals, which fits most answers. Set decimals to choose.", best)
     return best
 
 

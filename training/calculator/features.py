@@ -12,9 +12,10 @@ from numeracy.evaluation.calculating import read_problem_tokens
 from numeracy.evaluation.scoring import report_cuts
 from numeracy.files.checkpoints import Model, Tokenizer
 from numeracy.files.examples import Example
+from numeracy.modeling.calculation_grammar import EQUALS, Grammar
 from numeracy.modeling.calculator_answers import traits
 from numeracy.modeling.errors import NumeracyError, first_few
-from numeracy.modeling.expressions import evaluate, exact, parse
+from numeracy.modeling.expressions import Expression, evaluate, exact, parse
 from numeracy.modeling.limits import LARGEST_EXPONENT
 from numeracy.modeling.modeling_calculator import inputs_of, padded
 from numeracy.modeling.number_parser import parse_number
@@ -64,7 +65,7 @@ def _features(model: Model, problem: ProblemTokens, example: Example) -> dict[st
     elif value is None:
         spans = _spans(problem, example)
         programs = [(SPAN,)] * bool(spans)
-    elif programs := programs_of(example, value, problem.operands):
+    elif programs := stated_programs(example, value, problem.operands) or explain(value, problem.operands):
         expression = build(programs[0], [exact(operand.value) for operand in problem.operands])
         shown = traits(expression, evaluate(expression))
     elif is_count(example):
@@ -87,16 +88,12 @@ def is_count(example: Example) -> bool:
     return bool(example.answer_spans) and example.answer in CONSTANTS[:10]
 
 
-def programs_of(example: Example, answer: Decimal, operands: Sequence[Operand]) -> list[Program]:
-    return _stated(example, answer, operands) or explain(answer, operands)
-
-
-def _stated(example: Example, answer: Decimal, operands: Sequence[Operand]) -> list[Program]:
+def stated_programs(example: Example, answer: Decimal, operands: Sequence[Operand]) -> list[Program]:
     """The programs for the row's own expression, if it has one."""
     if not example.expression:
         return []
     try:
-        expression = parse(example.expression)
+        expression = _parsed(example.expression.removeprefix(EQUALS), operands)
         value = evaluate(expression)
     except (NumeracyError, ArithmeticError) as error:
         cause = str(error) if isinstance(error, NumeracyError) else "Its expression has no value. Correct it."
@@ -107,6 +104,16 @@ def _stated(example: Example, answer: Decimal, operands: Sequence[Operand]) -> l
             "Correct one of them, or leave the expression empty."
         )
     return programs_for(expression, operands)
+
+
+def _parsed(text: str, operands: Sequence[Operand]) -> Expression:
+    """Plain arithmetic, or else with numbers as the row writes them, as in `1,200 - twelve`."""
+    try:
+        return parse(text)
+    except NumeracyError:
+        if (expression := Grammar(operands, CONSTANTS).read(" ".join(text.split()))) is None:
+            raise
+        return expression
 
 
 def _spans(problem: ProblemTokens, example: Example) -> list[tuple[int, int]]:

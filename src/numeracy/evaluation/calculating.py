@@ -43,14 +43,15 @@ def read_problem_tokens(
 
 def read_prompt(model: Model, tokenizer: Tokenizer, example: Example, limit: int, locale: str | None = None) -> Prompt:
     """The operands come from the text itself, which knows their places. Those that were cut off are left out."""
+    locale = locale or model.config.locale
     question, context = model.as_trained(tokenizer, example.question, example.context)
     [row] = encode_inputs(tokenizer, [replace(example, question=question, context=context)], limit)
     with _naming_row(example):
-        operands = read_problem(example.question or "", example.context, locale or model.config.locale).operands
+        operands = read_problem(example.question or "", example.context, locale).operands
     if row.truncated:
         kept = {each.value for each in model.operands_in(row.ids, locale)}
         operands = [each for each in operands if each.value in kept]
-    return Prompt(row.ids, operands, row.truncated)
+    return Prompt(row.ids, operands, locale, row.truncated)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Generates a model's answers in batches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -89,10 +90,17 @@ def predict(
 ) -> list[Prediction]:
     """A prediction for each example, in order."""
     check_length_limit(model, "max_input_tokens", decoding.max_input_tokens)
+    with evaluating(model):
+        return (_calculate if calculates(model.config) else _write)(model, tokenizer, examples, decoding, label)
+
+
+@contextmanager
+def evaluating(model: Model) -> Iterator[None]:
+    """Without dropout, which a model that its owner is training has on."""
     was_training = model.training
     model.eval()
     try:
-        return (_calculate if calculates(model.config) else _write)(model, tokenizer, examples, decoding, label)
+        yield
     finally:
         model.train(was_training)
 

@@ -61,7 +61,7 @@ def load_merged(folder: Path) -> dict[str, Tensor]:
     for key, part in stored.items():
         name = key.rpartition(".")[0]
         if key.endswith(_LEFT):
-            weights[name] = weights[name].addmm(part.T, stored[name + _RIGHT])
+            weights[name] = _with_rows(weights[name], part.shape[1]).addmm_(part.T, stored[name + _RIGHT])
         elif key.endswith(_ROWS):
             weights[name] = _with_rows(weights[name], int(part.max()) + 1).index_copy_(0, part, stored[name + _VALUES])
         elif not key.endswith((_RIGHT, _VALUES)):

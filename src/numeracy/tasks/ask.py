@@ -11,7 +11,7 @@ from typing import Any
 from numeracy.evaluation.batching import in_batches
 from numeracy.evaluation.calculating import BATCH_TOKENS, is_calculator, read_prompt
 from numeracy.evaluation.metrics import predicted_value
-from numeracy.evaluation.predict import best_device, predict, trained_decoding
+from numeracy.evaluation.predict import best_device, evaluating, predict, trained_decoding
 from numeracy.files.bundled import locate_model
 from numeracy.files.cells import cell_text
 from numeracy.files.checkpoints import Model, Tokenizer, check_model_choice, load_checkpoint
@@ -106,7 +106,8 @@ class Asker:
         if calculates(self.model.config):
             ready = [index for index, result in results.items() if not isinstance(result, NumeracyError)]
             run = partial(self.model.answer_all, **self.options)
-            answers = in_batches(run, [results[index] for index in ready], _BATCH_ROWS, None, BATCH_TOKENS)
+            with evaluating(self.model):
+                answers = in_batches(run, [results[index] for index in ready], _BATCH_ROWS, None, BATCH_TOKENS)
             results.update(zip(ready, answers, strict=True))
         return list(results.values())
 
