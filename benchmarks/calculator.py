@@ -43,13 +43,15 @@ def test_sets(folder: Path) -> dict[str, list[Example]]:
 if __name__ == "__main__":
     name = sys.argv[2] if sys.argv[2:] else "calculator"
     (model, tokenizer), splits = load_checkpoint(name), test_sets(Path(sys.argv[1]))
+    decoding = trained_decoding(model)
     if name != "calculator":
+        decoding = decoding._replace(batch_size=8)  # Each row has four beams, and a batch lasts as long as its slowest.
         splits = {key: subsample(rows, SAMPLES.get(key), 0) for key, rows in splits.items()}
     [weights] = (FOLDER / name).glob("*.safetensors")
     record = {
         "weights": file_sha256(weights),
         "fingerprints": {key: fingerprint(rows) for key, rows in splits.items()},
-        "metrics": score_splits(model, tokenizer, splits, trained_decoding(model), "en"),
+        "metrics": score_splits(model, tokenizer, splits, decoding, "en"),
         "versions": library_versions(),
     }
     write_record(Path(__file__).resolve().parents[1] / f"results/benchmarks/{name}.json", record)

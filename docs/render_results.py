@@ -5,7 +5,13 @@ from pathlib import Path
 
 from numeracy.files.records import Record, read_record
 from numeracy.model_cards.cards import markdown_table
-from numeracy.model_cards.score_tables import METRIC_TITLES, calculator_rows, format_score, format_value
+from numeracy.model_cards.score_tables import (
+    CALCULATOR_TESTS,
+    METRIC_TITLES,
+    calculator_rows,
+    format_score,
+    format_value,
+)
 from numeracy.training.study import finished_records, load_study, runs_of
 from numeracy.training.study_report import ByArm, arm_score, by_arm, comparison_tables, paper_tables, switch_table
 
@@ -13,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
 _BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- /results -->)", re.DOTALL)
 _ARMS = {"": "Retrofitted", "-plain": "Plain"}
-_SPLITS = {"test_iid": "In distribution", "test_ood": "Out of distribution", "validation": "Dev", "test": "Contrast"}
+_SPLITS = {"validation": "Dev", "test": "Contrast"}
 _SPEED_TARGETS = {
     "tokenizer": ("Character tokenizer", "The stock fast tokenizer", "speed", 0.9),
     "digit_places": ("Digit places", "The stock model, on the same ids", "time", 1.03),
@@ -31,14 +37,11 @@ def _record(name: str) -> Record:
 
 
 def _headline() -> list[list[str]]:
-    record = _record("quickstart")
-    return [["Median relative error", "Before training", "After"]] + [
-        [_SPLITS[split]]
-        + [
-            format_score(record[key][split], "median_relative_error", interval=True)
-            for key in ("metrics_before", "metrics")
-        ]
-        for split in record["metrics"]
+    models = {name: _record(f"benchmarks/{name}")["metrics"] for name in ("numeracy-t5", "numeracy-bart")}
+    return [["Exact match", "Rows", *models]] + [
+        [CALCULATOR_TESTS[test][0], f"{models['numeracy-t5'][test]['rows']:,}"]
+        + [format_score(scores[test], "exact_match", interval=True) for scores in models.values()]
+        for test in ("test_ood", "magnitude", "wording", "mawps", "svamp", "gsm8k")
     ]
 
 
@@ -52,12 +55,7 @@ def _comparison(runs: dict[str, dict[str, Record]], metrics: list[str]) -> list[
 
 
 def _quickstart() -> list[list[str]]:
-    runs = {
-        f"{arm}, {stage}": _record(f"quickstart{suffix}")[key]
-        for suffix, arm in _ARMS.items()
-        for stage, key in (("untrained", "metrics_before"), ("trained", "metrics"))
-    }
-    return _comparison(runs, ["median_relative_error", "off_by_half", "mae", "exact_match"])
+    return calculator_rows(_record("quickstart")["metrics"])
 
 
 def _drop() -> list[list[str]]:
@@ -159,10 +157,6 @@ def _paper_budget() -> list[list[str]]:
     ]
 
 
-def _calculator() -> list[list[str]]:
-    return calculator_rows(_record("benchmarks/calculator")["metrics"])
-
-
 def _calculator_headline() -> list[list[str]]:
     metrics = _record("benchmarks/calculator")["metrics"]
     return calculator_rows({key: metrics[key] for key in ("test_ood", "mawps", "svamp", "gsm8k")})
@@ -235,7 +229,6 @@ _TABLES = {
     "speed-recipes": _speed_of_recipes,
     "scaling": _scaling,
     "audits": _audits,
-    "calculator": _calculator,
     "calculator-headline": _calculator_headline,
     "bias": _bias,
     "places": _places,
@@ -253,6 +246,8 @@ _TABLES = {
 def _block(name: str) -> str:
     if name == "study":
         return "\n\n".join(f"#{table}" for table in paper_tables(load_study("contextual-bias"), _study_arms()))
+    if name in ("calculator", "numeracy-t5", "numeracy-bart"):
+        return markdown_table(calculator_rows(_record(f"benchmarks/{name}")["metrics"]))
     if name == "switches":
         removed = {"Digit-aware positions with Number Token Loss": [_record("number-token-loss")]}
         return switch_table(load_study("contextual-bias"), _study_arms(), removed)

@@ -130,6 +130,11 @@ class CalculationDecoder(CalibratedAnswers):
             outputs[name] = outputs[name][best]
         return outputs
 
+    def _reorder_cache(self, cache: Any, beams: Tensor) -> Any:
+        """Beam search calls this. An input's beams all attend to that input, so its keys need not be copied."""
+        cache.self_attention_cache.reorder_cache(beams)
+        return cache
+
     def operands_in(self, ids: Sequence[int], locale: str | None = None) -> list[Operand]:
         text, restore = self.vocabulary.decode(ids), number_format_named(self.config.number_format).restore
         text = restore(text, separators_for(self.config.locale).decimal) if restore else text

@@ -159,7 +159,8 @@ def _with_means(expression: Expression) -> Expression:
     if expression.operation == "/":
         first, terms = expression.arguments[0], list[Expression]()
         while isinstance(first, Node) and first.operation == "+":
-            first, terms = first.arguments[0], [first.arguments[1], *terms]
+            terms.insert(0, first.arguments[1])
+            first = first.arguments[0]
         if terms and expression.arguments[1] == Literal(Fraction(len(terms) + 1)):
             return node("mean", *map(_with_means, (first, *terms)))
     return Node(expression.operation, tuple(map(_with_means, expression.arguments)))

@@ -122,10 +122,12 @@ def run_line(line):
 
 def run_page(page):
     write_readers_files(page)
-    names = {}
+    names, is_cut = {}, False
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if sys.argv[1] != "--all" and (SLOW.search(text) or language == "yaml"):
-            return
+            is_cut = True
+        if is_cut and language != "console":  # That shows its output, and needs nothing before it.
+            continue
         if language == "python":
             print(">>>", text.strip().splitlines()[-1], flush=True)
             exec(GIVEN.get(page.name, "") + "\n" + text, names)

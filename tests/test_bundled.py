@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import write_csv
 
-from numeracy import ask, evaluate, train
+from numeracy import ask, audit, evaluate, retrofit, train
 from numeracy.files.bundled import FOLDER, bundled_names, locate_model
 from numeracy.files.downloads import file_sha256
 from numeracy.files.records import PUBLISHED, read_record
@@ -41,12 +41,12 @@ def test_the_bundled_models_show_contextual_bias_and_its_cure():
     assert max(character["test_iid"], aware["test_iid"], aware["test_ood"]) < 0.35
 
 
-def test_the_calculator_is_the_recipes_and_the_benchmarks_and_all_weights_fit_in_35_mb():
+def test_the_calculator_is_the_recipes_and_the_benchmarks_and_all_weights_fit_in_50_mb():
     recipe = read_record(FOLDER / "calculator/results.json")["recipe"]
     assert first_difference(recipe, describe(load_recipe("calculator-base", "cpu", {}))) is None
     scored = read_record(PUBLISHED / "benchmarks/calculator.json")["weights"]
     assert scored == file_sha256(FOLDER / "calculator/packed.safetensors")
-    assert sum(file.stat().st_size for file in FOLDER.glob("*/*")) <= 35_000_000
+    assert sum(file.stat().st_size for file in FOLDER.glob("*/*")) <= 50_000_000
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,28 @@ def test_the_calculator_adapts_to_a_users_words_from_answers_alone(tmp_path):
     )
     answer = ask("What is the zorb?", "The blick is 1234 and the wug is 5.", model=tmp_path / "out")
     assert answer.text == "6170"
+
+
+@pytest.mark.parametrize("name", ["numeracy-t5", "numeracy-bart"])
+def test_an_adapter_is_the_recipes_and_the_benchmarks_and_fits_in_8_mb(name):
+    recipe = read_record(FOLDER / name / "results.json")["recipe"]
+    assert first_difference(recipe, describe(load_recipe(name, "cpu", {}))) is None
+    scored = read_record(PUBLISHED / f"benchmarks/{name}.json")["weights"]
+    assert scored == file_sha256(FOLDER / name / "adapter.safetensors")
+    assert sum(file.stat().st_size for file in (FOLDER / name).iterdir()) <= 8_000_000
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize("name", ["numeracy-t5", "numeracy-bart"])
+def test_a_bundled_seq2seq_calculates_by_every_route(name):
+    model, tokenizer = pair = retrofit(name)
+    story = "question: How much is the jacket now? context: Tom bought a jacket for {} dollars. "
+    story += "Later, the price rose by 65 dollars."
+    inputs = tokenizer([story.format(80), story.format("8,000,000,000,000,001")], padding=True, return_tensors="pt")
+    assert tokenizer.batch_decode(model.generate(**inputs), skip_special_tokens=True) == ["145", "8000000000000066"]
+    answer = ask(f"{JACKET} How much is the jacket now?", model=pair)
+    assert (answer.text, [each.text for each in answer.operands]) == ("193.23", ["172.53 dollars", "112%"])
+    assert audit(pair, limit=8).to_dict()["typical"]["accuracy"] >= 0.75
 
 
 def test_a_users_own_model_folder_wins_over_a_bundled_name(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ SMALL = {"recipe": "finetune", "batch_size": 4, "max_steps": 8, "eval_steps": 4,
 SMALL |= {"max_target_tokens": 6, "precision": "float32", "patience": None, "eval_batch_size": 1}
 RUNS = {
     "t5": ("t5", {}),
-    "one row left over": ("bart", {"batch_size": 2, "train_rows": 7}),
+    "one row left over": ("bart", {"batch_size": 2, "train_rows": 7, "decoder": "digits"}),
     "accumulation": ("t5", {"batch_size": 2, "gradient_accumulation": 4, "select_by": "exact_match"}),
     "lora": ("t5", {"lora": True}),
     "genbert": ("bert", {}),
@@ -43,7 +43,7 @@ def jobs(scratch, stock_folders):
     def job(name, kind, **settings):
         return SMALL | {"model": str(stock_folders[kind]), "data": data, "out": str(scratch / name)} | settings
 
-    scoring = {"model": str(scratch / "t5"), "data": data, "limit": 23, "batch_size": 4}
+    scoring = {"model": str(scratch / "one row left over"), "data": data, "limit": 23, "batch_size": 4}
     return {name: job(name, kind, **settings) for name, (kind, settings) in RUNS.items()} | {
         "two stages": job("two stages", "t5", recipe="pretrain-finetune", data=pairs, metrics=[], max_steps=2)
         | {"pretraining.max_steps": 2, "pretraining.max_target_tokens": 30, "select_by": "loss"},
