@@ -53,7 +53,8 @@ class _CrossAttention(nn.Module):
 
     def forward(self, states: Tensor, keys: Tensor, values: Tensor, is_token: Tensor) -> Tensor:
         queries = self.query(states).unflatten(-1, (_HEADS, -1)).transpose(1, 2)
-        weights = (queries @ keys.mT / keys.shape[-1] ** 0.5).masked_fill(~is_token[:, None, None], IMPOSSIBLE)
+        weights = queries @ keys.mT / keys.shape[-1] ** 0.5
+        weights = weights.masked_fill(~is_token[:, None, None], torch.finfo(weights.dtype).min)
         states = self.first_norm(states + self.output((weights.softmax(-1) @ values).transpose(1, 2).flatten(2)))
         mixed: Tensor = self.second_norm(states + self.mix(states))
         return mixed

@@ -13,7 +13,6 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from .calculator_decoder import Memory, ProgramDecoder
-from .modeling_heads import IMPOSSIBLE
 from .table_items import CELL_FEATURES, LINE_FEATURES, WORD_FEATURES, Items
 from .table_programs import TABLE_ARITIES
 
@@ -113,9 +112,10 @@ class TableReader(nn.Module):
         pieces, question, labels, positions = (batch[name] for name in ("pieces", "question", "labels", "positions"))
         rows, dtype = torch.arange(len(pieces), device=pieces.device).unsqueeze(1), self.norm.weight.dtype
         vectors = functional.embedding_bag(pieces.flatten(0, 1), embeddings, mode="mean", padding_idx=0)
-        vectors = functional.normalize(vectors.to(dtype), dim=-1).unflatten(0, pieces.shape[:2])
+        # In float16, the padding's vector of zeros would become NaN.
+        vectors = functional.normalize(vectors.float(), dim=-1).to(dtype).unflatten(0, pieces.shape[:2])
         is_word, is_line, is_label = question > 0, positions[..., 3] > 0, (labels > 0).unsqueeze(-1)
-        label_sizes = is_label.sum(2).clamp(min=1)
+        label_sizes = is_label.sum(2).clamp(min=1).to(dtype)
 
         cosines = (vectors @ vectors[rows, question].mT)[rows.unsqueeze(-1), labels]  # (rows, lines, label, question)
         likeness, links = cosines.amax(2), batch["links"].to(dtype)
@@ -138,7 +138,7 @@ class TableReader(nn.Module):
         ]
         states, is_token = torch.cat([asked, self.lines(torch.cat(described, -1))], 1), torch.cat([is_word, is_line], 1)
         bias = self.relations(_relations(links, likeness, positions)).permute(0, 3, 1, 2) * 4
-        bias = bias.masked_fill(~is_token[:, None, None], IMPOSSIBLE).contiguous()
+        bias = bias.masked_fill(~is_token[:, None, None], torch.finfo(bias.dtype).min).contiguous()
         for layer in self.layers:
             states = layer(states, bias, self._config.hidden_dropout_prob)
         return self._memory(self.norm(states), is_word, is_line, batch)
