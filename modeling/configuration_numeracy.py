@@ -9,8 +9,8 @@ from .errors import NumeracyError, check_format_version, suggest
 from .text_literals import separators_for
 from .tokenization_formats import number_format_named
 
-# 2 added the calculation decoder, and the calculator's table reader, roots and medians. Any other model is still saved
-# as 1, so that the first release opens it.
+# 2 added the calculation decoder, coupled positions, `answer_powers`, and the calculator's table reader, roots and
+# medians. Any other model is still saved as 1, so that the first release opens it.
 FORMAT_VERSION = 2
 CALCULATION = "calculation"
 
@@ -43,6 +43,10 @@ class NumeracyConfig(PreTrainedConfig):
             if not isinstance(getattr(self, name), int) or getattr(self, name) < 1:
                 raise NumeracyError(f"{name} must be a whole number from 1 up, not {getattr(self, name)!r}.")
         super().__post_init__(**kwargs)
+
+    def needs_format(self, version: int) -> None:
+        if self.numeracy_format_version in range(1, version):  # Any other is left to be refused.
+            self.numeracy_format_version = version
 
 
 class DecoderConfig(NumeracyConfig):
@@ -84,8 +88,7 @@ class Seq2SeqConfig(CalculatingConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         if self.number_decoder == CALCULATION:
             self.constants = list(CONSTANTS) if self.constants is None else self.constants
-            if self.numeracy_format_version == 1:
-                self.numeracy_format_version = 2
+            self.needs_format(2)
         super().__post_init__(**kwargs)
 
 
@@ -123,8 +126,9 @@ class NumeracyLlamaConfig(CausalConfig, LlamaConfig):
 class ReaderConfig(DecoderConfig):
     """The settings of a model that reads a question and a passage as a pair, and has several kinds of answer."""
 
-    # A regression head's output is multiplied by this, so that it can reach typical answers.
-    answer_scale: float = 1.0
+    # The smallest and the largest power of ten that a regression head's units stand for. Training sets them.
+    answer_powers: list[float] | None = None
+    answer_scale: float = 1.0  # Without them, the head's output is multiplied by this.
     answer_decimals: int = 2  # A predicted value is rounded to this many.
     number_pieces: dict[str, str] | None = None
     start_token_id: int = 0
@@ -138,13 +142,24 @@ class GenBertConfig(ReaderConfig, BertConfig):
     is_encoder_decoder: bool = True
     # In training, start each input at a random position, so that short examples teach every position.
     position_shift: bool = False
+    # In training, raise all of an example's places by one random amount, so that short numbers teach every place.
+    place_offset: bool = False
+    # A number takes one position, however long it is. Only their places then order its digits.
+    coupled_positions: bool = False
     masked_lm_weight: float = 0.5
     mask_token_id: int | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
+        self.check_settings()
+        super().__post_init__(**kwargs)
+
+    def check_settings(self) -> None:
         if self.number_decoder == "places" and not self.digit_places:
             raise NumeracyError("The places decoder shares the encoder's place embeddings. Turn digit_places on.")
-        super().__post_init__(**kwargs)
+        if (self.place_offset or self.coupled_positions) and self.number_decoder != "places":
+            raise NumeracyError("place_offset and coupled_positions need the places decoder. Set decoder=places.")
+        if self.coupled_positions:
+            self.needs_format(2)
 
 
 class NumNetConfig(ReaderConfig, RobertaConfig):
@@ -175,6 +190,6 @@ class CalculatorConfig(ReaderConfig, CalculatingConfig, BertConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         self.actions = self.actions or list(ACTIONS)
-        if "root" in self.actions and self.numeracy_format_version == 1:
-            self.numeracy_format_version = 2
+        if "root" in self.actions:
+            self.needs_format(2)
         super().__post_init__(**kwargs)

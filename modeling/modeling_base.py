@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import torch
+
 from .errors import NumeracyError
 
 if TYPE_CHECKING:
@@ -9,6 +11,11 @@ if TYPE_CHECKING:
     from .pipeline_numeric_qa import NumericQaPipeline  # noqa: F401
 
 _PIPELINES = {"numeric-qa": {"impl": "pipeline_numeric_qa.NumericQaPipeline", "pt": ["AutoModel"], "type": "text"}}
+
+
+def on_device(values: Any, device: torch.device, dtype: torch.dtype | None = None) -> torch.Tensor:
+    """Unlike `torch.tensor(values, device=...)`, this does not wait for all that a GPU has queued."""
+    return torch.tensor(values, dtype=dtype, device="cpu").to(device, non_blocking=device.type == "cuda")
 
 
 class NumeracyModel:

@@ -10,7 +10,7 @@ from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 from transformers.models.bert.modeling_bert import BertOnlyMLMHead, BertPredictionHeadTransform
 
 from .configuration_numeracy import GenBertConfig
-from .modeling_base import NumeracyModel
+from .modeling_base import NumeracyModel, on_device
 from .modeling_genbert_decoder import PlaceOrder, decode
 from .modeling_heads import (
     IMPOSSIBLE,
@@ -22,10 +22,10 @@ from .modeling_heads import (
     SpanScores,
     ValueHead,
     assemble_answers,
-    first_states,
     marginal_loss,
+    states_at,
 )
-from .places_encoder import DigitPlaceEncoder
+from .places_encoder import NOT_A_DIGIT, DigitPlaceEncoder, continues_number
 from .tokenization_numbers import TokenNumbers
 
 _POINT = 1  # The answer type after writing, which is 0.
@@ -105,20 +105,23 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
             text_ids: Padded and masked ordinary text, for the auxiliary masked-LM loss.
             text_labels: What its masks hide, and -100 elsewhere.
         """
-        memory = self._encode(input_ids, attention_mask) if encoder_outputs is None else encoder_outputs[0]
+        offsets: Tensor | int = 0
+        if encoder_outputs is None:
+            memory, offsets = self._encode(input_ids, attention_mask)
+        else:
+            memory = encoder_outputs[0]
         if attention_mask is None:
             attention_mask = memory.new_ones(memory.shape[:2], dtype=torch.long)
 
         if self.value_head is not None:
-            logits = self.value_head(memory[torch.arange(len(memory)), attention_mask.long().argmax(-1)])
+            logits = self.value_head(states_at(memory, attention_mask.long().argmax(-1)))
         else:
             if labels is not None:
                 labels = labels if self._order is None else self._in_place_order(labels, self._order)
                 decoder_input_ids = labels[:, :-1].masked_fill(labels[:, :-1] < 0, self.config.pad_token_id or 0)
             elif decoder_input_ids is None:
                 decoder_input_ids = attention_mask.new_full((len(memory), 1), self.config.start_token_id)
-            first_place = None if self._order is None else -self.config.answer_decimals
-            states = self.decoder_ffnn(decode(self.bert, decoder_input_ids, memory, attention_mask, cache, first_place))
+            states = self.decoder_ffnn(decode(self.bert, decoder_input_ids, memory, attention_mask, cache, offsets))
             logits = nn.functional.linear(states, self.bert.embeddings.word_embeddings.weight)
             logits = logits + self.generator_bias(torch.arange(logits.shape[-1], device=logits.device)).squeeze(-1)
 
@@ -139,10 +142,10 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
         if options.get("num_return_sequences", 1) != 1:
             raise ValueError("GenBERT gives one answer to each question. Leave num_return_sequences at 1.")
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        memory = self._encode(input_ids, attention_mask)
+        memory, _ = self._encode(input_ids, attention_mask)
         segments = Segments.of(input_ids, attention_mask, self.config)
 
-        points = self.answer_type(first_states(memory, segments)).argmax(-1) == _POINT
+        points = self.answer_type(states_at(memory, segments.first)).argmax(-1) == _POINT
         spans = input_ids.new_full((len(input_ids), 2), NO_SPAN)
         if points.any():
             source, scores = self._span_scores(memory, segments)
@@ -157,7 +160,7 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
             if self._order is not None:
                 written = [self._in_reading_order(tokens, self._order) for tokens in written]
         else:
-            values = self.value_head.values(self.value_head(first_states(memory, segments)))
+            values = self.value_head.values(self.value_head(states_at(memory, segments.first)))
             written = [self._finished(value) for value in values]
         sequences = assemble_answers(written, spans, input_ids, self.config)
         return Answers(sequences, spans, **steps) if as_dict else sequences
@@ -175,28 +178,38 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
         answers = [self._numbers.answer(row) for row in labels.tolist()]
         rows = [[start, _NO_LABEL] if value is None else [start, *order.write(value), end] for value in answers]
         width = max(map(len, rows))
-        return labels.new_tensor([row + [_NO_LABEL] * (width - len(row)) for row in rows])
+        return on_device([row + [_NO_LABEL] * (width - len(row)) for row in rows], labels.device)
 
     def _in_reading_order(self, tokens: list[int], order: PlaceOrder) -> list[int]:
         """A number that was stopped early lacks its largest digits, so none of it is given."""
         end = self.config.separator_token_id
         return self._finished(order.read(tokens[: tokens.index(end)])) if end in tokens else []
 
-    def _encode(self, input_ids: Tensor | None, attention_mask: Tensor | None) -> Tensor:
+    def _encode(self, input_ids: Tensor | None, attention_mask: Tensor | None) -> tuple[Tensor, Tensor | int]:
+        """The states, and by how many places each row's digits were raised."""
         if input_ids is None:
             raise ValueError("GenBERT needs input_ids, from tokenizer(question, passage).")
         rows, length = input_ids.shape
-        positions = torch.arange(length, device=input_ids.device).expand(rows, -1)
-        if attention_mask is not None:
-            positions = (attention_mask.long().cumsum(-1) - 1).clamp(min=0)  # So that left padding moves nothing.
+        counted = torch.ones_like(input_ids) if attention_mask is None else attention_mask.long()
+        if self.config.coupled_positions:
+            counted = counted * ~continues_number(input_ids, self.config.place_tokens or {})
+        positions = (counted.cumsum(-1) - 1).clamp(min=0)  # So that left padding moves nothing.
         if self.training and self.config.position_shift:
             room = self.config.max_position_embeddings - length
             positions = positions + torch.randint(room + 1, (rows, 1), device=input_ids.device)
-        states = self.bert(
-            input_ids, attention_mask=attention_mask, position_ids=positions, token_type_ids=torch.zeros_like(input_ids)
-        )[0]
-        memory: Tensor = self.encoder_ffnn(states)
-        return memory
+        inputs = {"position_ids": positions, "token_type_ids": torch.zeros_like(input_ids)}
+        offsets: Tensor | int = 0
+        if self.training and self.config.place_offset:
+            inputs["places"], offsets = self._raised_places(input_ids)
+        return self.encoder_ffnn(self.bert(input_ids, attention_mask=attention_mask, **inputs)[0]), offsets
+
+    def _raised_places(self, input_ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's places plus one random offset, which leaves room for a carry and for the answer's end."""
+        encoder: Any = self.bert
+        places = encoder.places_of(input_ids)
+        room = self.config.decimal_places + self.config.integer_places - 2 - places.amax(-1, keepdim=True)
+        offsets = (torch.rand(room.shape, device=room.device) * (room.clamp(min=0) + 1)).long()
+        return places + offsets * (places != NOT_A_DIGIT), offsets
 
     def _span_scores(self, memory: Tensor, segments: Segments) -> tuple[Tensor, SpanScores]:
         """The log-probabilities of passage and question as the source, and of the spans in each."""
@@ -220,14 +233,14 @@ class GenBert(NumeracyModel, BertPreTrainedModel, GenerationMixin):
             value_loss = self.value_head.errors(logits, answers).mean()
             if spans is None:
                 return value_loss
-            written = logits.new_tensor([IMPOSSIBLE if answer is None else 0.0 for answer in answers])
+            written = on_device([IMPOSSIBLE if answer is None else 0.0 for answer in answers], logits.device)
 
         pointed = torch.full_like(written, IMPOSSIBLE)
         # Often no row has a span, and the span heads cost as much as a layer.
         if len(rows := (spans[..., 0] != NO_SPAN).any(-1).nonzero().flatten()):
             source, scores = self._span_scores(memory[rows], Segments(*(part[rows] for part in segments)))
             pointed = pointed.index_put((rows,), (source + scores.log_likelihood(spans[rows])).logsumexp(-1))
-        kinds = self.answer_type(first_states(memory, segments)).float().log_softmax(-1)
+        kinds = self.answer_type(states_at(memory, segments.first)).float().log_softmax(-1)
         return marginal_loss(kinds + torch.stack([written, pointed], -1)).mean() + value_loss
 
     def _masked_lm_loss(self, text_ids: Tensor, labels: Tensor) -> Tensor:

@@ -13,31 +13,33 @@ from .tokenization_numbers import TokenNumbers
 
 
 def decode(
-    bert: Any, input_ids: Tensor, memory: Tensor, memory_mask: Tensor, cache: Any = None, first_place: int | None = None
+    bert: Any, input_ids: Tensor, memory: Tensor, memory_mask: Tensor, cache: Any = None, offsets: Tensor | int = 0
 ) -> Tensor:
     """The states of `input_ids`, which follow whatever `cache` already holds.
 
-    With `first_place`, a power of ten, each step also gets the embedding of the place that it is to write.
+    Each step of the places decoder also gets the embedding of the place that it is to write, raised by `offsets`.
     """
+    config = bert.config
     seen = 0 if cache is None else cache.get_seq_length()
     positions = torch.arange(seen + input_ids.shape[1], device=input_ids.device)
-    causal = positions[seen:, None] >= positions
-    memory_mask = memory_mask.bool()[:, None, None]
+    later, padding = positions[seen:, None] < positions, memory_mask[:, None, None] == 0
     words = bert.get_input_embeddings()(input_ids)
-    if first_place is not None:
-        rows = place_rows(positions[seen:] + first_place, bert.config.integer_places, bert.config.decimal_places)
-        words = words + bert.place_vectors(rows)
+    steps = positions[None, seen:]
+    if config.number_decoder == "places":
+        exponents = steps + offsets - config.answer_decimals
+        words = words + bert.place_vectors(place_rows(exponents, config.integer_places, config.decimal_places))
+        steps = torch.zeros_like(steps) if config.coupled_positions else steps
     states: Tensor = bert.embeddings(
-        inputs_embeds=words, token_type_ids=torch.zeros_like(input_ids), position_ids=positions[None, seen:]
+        inputs_embeds=words, token_type_ids=torch.zeros_like(input_ids), position_ids=steps
     )
     for index, layer in enumerate(bert.encoder.layer):
         attention, project = layer.attention.self, layer.attention.output
         keys, values = _keys_and_values(attention, states)
         if cache is not None:
             keys, values = cache.self_attention_cache.update(keys, values, index)
-        query = project(_attend(attention, states, keys, values, causal), states)
+        query = project(_attend(attention, states, keys, values, later), states)
         # As in the original, cross-attention reuses the same weights, and its residual is the layer's input.
-        attended = project(_attend(attention, query, *_memory(attention, memory, cache, index), memory_mask), states)
+        attended = project(_attend(attention, query, *_memory(attention, memory, cache, index), padding), states)
         states = layer.output(layer.intermediate(attended), attended)
     return states
 
@@ -60,10 +62,10 @@ def _memory(attention: Any, memory: Tensor, cache: Any, index: int) -> tuple[Ten
     return stored.keys, stored.values
 
 
-def _attend(attention: Any, states: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+def _attend(attention: Any, states: Tensor, keys: Tensor, values: Tensor, hidden: Tensor) -> Tensor:
     # Spelt out, because with so few queries the fused kernel gains nothing, and on a CPU it is far slower.
     scores = (_heads(attention, attention.query(states)) * attention.scaling) @ keys.transpose(-1, -2)
-    weights: Tensor = attention.dropout(scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(-1))
+    weights: Tensor = attention.dropout(scores.masked_fill(hidden, torch.finfo(scores.dtype).min).softmax(-1))
     return (weights @ values).transpose(1, 2).flatten(2)
 
 

@@ -9,10 +9,13 @@ import torch
 from torch import Tensor, nn
 from transformers.utils import ModelOutput  # type: ignore[attr-defined]
 
+from .modeling_base import on_device
+
 # Finite, because the gradient of logsumexp over nothing but -inf is NaN.
 IMPOSSIBLE = -1e7
 NO_SPAN = -1
 _LARGEST_LOG = 60.0  # Keeps a wild log value finite in float32.
+_WIDEST_POWER = 9  # The square of the largest scale over the smallest has to be finite too.
 
 
 @dataclass
@@ -45,8 +48,10 @@ def masked_log_softmax(logits: Tensor, mask: Tensor) -> Tensor:
     return logits.float().masked_fill(~mask, IMPOSSIBLE).log_softmax(-1).masked_fill(~mask, IMPOSSIBLE)
 
 
-def first_states(states: Tensor, segments: Segments) -> Tensor:
-    return states[torch.arange(len(states)), segments.first]
+def states_at(states: Tensor, positions: Tensor) -> Tensor:
+    """Each row's state at its one position, or at each of its several."""
+    index = positions.reshape(len(states), -1, 1).expand(-1, -1, states.shape[-1])
+    return states.gather(1, index).view(*positions.shape, -1)
 
 
 def two_layers(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -77,7 +82,7 @@ class SpanScores(NamedTuple):
 
     def best(self, source: Tensor) -> Tensor:
         """The likeliest span of each row in its `source`, or -1 where that text is empty."""
-        rows = torch.arange(len(source))
+        rows = torch.arange(len(source), device=source.device)
         best_start, first = self.start[rows, source].cummax(-1)
         score, last = (best_start + self.end[rows, source]).max(-1)
         spans = torch.stack([first[rows, last], last], -1)
@@ -101,6 +106,9 @@ class ValueHead(nn.Module):
     """Predicts the answer as one real number: itself, or its signed logarithm sign(x) * ln(1 + |x|).
 
     Unlike the plain logarithm, that is defined for zero and for negative answers.
+
+    At one scale, a linear output loses every answer that is small beside the largest. So with `answer_powers`, its
+    inputs have scales from the smallest answer to the largest, and its error is relative.
     """
 
     def __init__(self, inputs: int, config: Any) -> None:
@@ -110,17 +118,38 @@ class ValueHead(nn.Module):
         self.output = nn.Linear(config.hidden_size, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        hidden = self.hidden(features)
+        powers = self.config.answer_powers
+        hidden = self.hidden(features) if powers is None else self.hidden[0](features)
         with torch.autocast(features.device.type, enabled=False):  # bfloat16 has under three digits.
-            raw: Tensor = self.output(hidden.to(self.output.weight.dtype))
-        return raw.squeeze(-1).float()
+            if powers is None:
+                raw: Tensor = self.output(hidden.to(self.output.weight.dtype))
+                return raw.squeeze(-1).float()
+            scales = torch.logspace(*powers, hidden.shape[-1], device=hidden.device)
+            # A large unit has to be off for a small answer. GELU is never quite off, and ReLU would stay off for good.
+            return (nn.functional.softplus(hidden.float(), beta=4) * scales) @ self.output.weight[0].float()
+
+    @torch.no_grad()
+    def fit_scales(self, answers: Sequence[Decimal]) -> None:
+        """For a regression head that has not been trained yet."""
+        powers = sorted(min(max(answer.adjusted(), -_WIDEST_POWER), _WIDEST_POWER) for answer in answers if answer)
+        powers = powers or [0]
+        self.config.answer_powers = [powers[len(powers) // 100], powers[-1 - len(powers) // 1000] + 1]
+        self.config.needs_format(2)
+        # Large units of both signs would have to cancel, so only as many start negative as the answers call for.
+        share = sum(answer < 0 for answer in answers) / max(len(answers), 1)
+        negatives = (torch.arange(self.output.in_features + 1) * share).round().diff()
+        self.output.weight.copy_(self.output.weight.abs() * (1 - 2 * negatives).to(self.output.weight))
 
     def errors(self, raw: Tensor, answers: Sequence[Decimal | None]) -> Tensor:
-        """Each row's absolute error on the head's own scale, which is the paper's metric. Zero without a number."""
+        """Each row's absolute error on the head's own scale. Zero without a number."""
         target = torch.tensor([float(answer or 0) for answer in answers], dtype=torch.float64)
-        target = target.sign() * target.abs().log1p() if self._is_log else target / self.config.answer_scale
-        has_number = raw.new_tensor([answer is not None for answer in answers])
-        return (raw - target.to(raw)).abs() * has_number
+        if self.config.answer_powers is not None:
+            smallest = 10.0 ** self.config.answer_powers[0]
+            raw, target = (raw / smallest).asinh(), (target / smallest).asinh()
+        else:
+            target = target.sign() * target.abs().log1p() if self._is_log else target / self.config.answer_scale
+        has_number = on_device([answer is not None for answer in answers], raw.device)
+        return (raw - on_device(target.tolist(), raw.device)).abs() * has_number
 
     def values(self, raw: Tensor) -> list[Decimal]:
         raw = raw.cpu().double()
@@ -145,5 +174,6 @@ def assemble_answers(written: Sequence[Sequence[int]], spans: Tensor, input_ids:
     rows = []
     for tokens, (first, last), ids in zip(written, spans.tolist(), input_ids.tolist(), strict=True):
         answer = tokens if first == NO_SPAN else [*ids[first : last + 1], config.separator_token_id]
-        rows.append(input_ids.new_tensor([config.start_token_id, *answer]))
-    return nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=config.pad_token_id)
+        rows.append([config.start_token_id, *answer])
+    width = max(map(len, rows))
+    return input_ids.new_tensor([row + [config.pad_token_id] * (width - len(row)) for row in rows])

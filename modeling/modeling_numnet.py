@@ -14,7 +14,7 @@ from transformers.utils import ModelOutput  # type: ignore[attr-defined]
 
 from .configuration_numeracy import NumNetConfig
 from .errors import LARGEST_EXPONENT
-from .modeling_base import NumeracyModel
+from .modeling_base import NumeracyModel, on_device
 from .modeling_heads import (
     IMPOSSIBLE,
     NO_SPAN,
@@ -25,8 +25,8 @@ from .modeling_heads import (
     SpanScores,
     ValueHead,
     assemble_answers,
-    first_states,
     marginal_loss,
+    states_at,
     two_layers,
 )
 from .places_encoder import DigitPlaceEncoder
@@ -52,11 +52,11 @@ class Nodes(NamedTuple):
         for row in numbers:
             ranks = {value: rank for rank, value in enumerate(sorted({number.value for number in row}))}
             table.append([(n.position, ranks[n.value], 1) for n in row] + [(0, 0, 0)] * (width - len(row)))
-        positions, order, present = torch.tensor(table, device=passage.device).unbind(-1)
+        positions, order, present = on_device(table, passage.device).unbind(-1)
         return cls(positions, order, present.bool(), passage.gather(-1, positions) & present.bool())
 
     def states(self, token_states: Tensor) -> Tensor:
-        return token_states[torch.arange(len(token_states)).unsqueeze(-1), self.positions]
+        return states_at(token_states, self.positions)
 
 
 class NumberGraph(nn.Module):
@@ -239,7 +239,7 @@ class NumNet(NumeracyModel, RobertaPreTrainedModel):
 
         passage = self.passage_pool(states, segments.passage)
         summary = torch.cat(
-            [passage, self.question_pool(states, segments.question), first_states(states, segments)], -1
+            [passage, self.question_pool(states, segments.question), states_at(states, segments.first)], -1
         )
         number_states = nodes.states(states)
         with_numbers = torch.cat([summary, self.number_pool(number_states, nodes.in_passage)], -1)
@@ -273,14 +273,14 @@ class NumNet(NumeracyModel, RobertaPreTrainedModel):
         answers = [self._numbers.answer(row) for row in labels.tolist()]
         impossible = heads.kinds.new_full((), IMPOSSIBLE)
         pointed = impossible.expand(len(labels), 2) if spans is None else heads.spans.log_likelihood(spans)
-        counts = labels.new_tensor([int(answer or 0) if answer in range(_COUNTS) else -1 for answer in answers])
+        counts = on_device([int(answer or 0) if answer in range(_COUNTS) else -1 for answer in answers], labels.device)
         counted = torch.where(counts >= 0, heads.counts.gather(-1, counts.clamp(min=0)[:, None])[:, 0], impossible)
         if self.config.number_decoder == "signs":
             rows = zip(heads.number, heads.operands, answers, strict=True)
             computed, value_loss = torch.stack([_sign_likelihood(*row) for row in rows]), impossible * 0
         else:
             # A regression has no likelihood, so it counts as certain for a number, and has a loss of its own.
-            computed = heads.kinds.new_tensor([IMPOSSIBLE if answer is None else 0.0 for answer in answers])
+            computed = on_device([IMPOSSIBLE if answer is None else 0.0 for answer in answers], labels.device)
             value_loss = self.value_head.errors(heads.number, answers).mean()
         ways = torch.cat([pointed, counted.unsqueeze(-1), computed.unsqueeze(-1)], -1)
         return marginal_loss(heads.kinds + ways).mean() + value_loss
@@ -291,6 +291,6 @@ def _sign_likelihood(scores: Tensor, operands: list[Decimal], answer: Decimal | 
     matches = [] if answer is None else matching_signs(operands, answer)
     if not matches:
         return scores.new_full((), IMPOSSIBLE)
-    first, first_sign, second, second_sign = torch.tensor(matches, device=scores.device).unbind(-1)
+    first, first_sign, second, second_sign = on_device(matches, scores.device).unbind(-1)
     gain = scores - scores[:, :1]  # Of giving a number a sign instead of a zero.
     return scores[: len(operands), 0].sum() + (gain[first, first_sign] + gain[second, second_sign]).logsumexp(0)

@@ -11,6 +11,8 @@ import torch
 from torch import Tensor, nn
 from transformers import initialization
 
+from .modeling_base import on_device
+
 NOT_A_DIGIT = 0
 
 
@@ -38,10 +40,22 @@ def place_ids(
 
 def role_counts(place_tokens: Mapping[str, Sequence[int]], role: str, ids: Tensor) -> Tensor:
     """How often each token is listed under a role."""
-    listed = torch.tensor(place_tokens.get(role, []), dtype=torch.long, device=ids.device)
+    listed = on_device(place_tokens.get(role, []), ids.device, torch.long)
     unlisted = max(place_tokens.get(role, []), default=0) + 1
     table = listed.new_zeros(unlisted + 1).scatter_add(0, listed, torch.ones_like(listed))
     return table[ids.clamp(max=unlisted)]
+
+
+def continues_number(input_ids: Tensor, place_tokens: Mapping[str, Sequence[int]]) -> Tensor:
+    """Whether each token is a digit, separator or marker of a number that an earlier token began."""
+    digit, starts_word, point, thousands, marker = (
+        role_counts(place_tokens, role, input_ids) > 0
+        for role in ("digit", "starts_word", "point", "thousands", "marker")
+    )
+    attached = digit & ~starts_word
+    follows = previous(digit | marker)
+    separator = (point | thousands) & follows & _next(attached | marker)
+    return marker | separator | (attached & (follows | previous(separator)))
 
 
 def place_rows(exponents: Tensor, integer_places: int, decimal_places: int) -> Tensor:
@@ -126,17 +140,21 @@ class PlaceTable:
 class DigitPlaceEncoder(PlaceTable):
     """Adds the vectors to the token embeddings. It has to be the encoder, because `generate` calls that directly."""
 
+    def places_of(self, input_ids: Tensor) -> Tensor:
+        config = self.config
+        return place_ids(input_ids, config.place_tokens, config.integer_places, config.decimal_places)
+
     def forward(
         self,
         input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         inputs_embeds: Tensor | None = None,
+        places: Tensor | None = None,
         **kwargs: Any,
     ) -> Any:
         """Embeddings passed as `inputs_embeds` are used as they are, since they show no digits."""
         if input_ids is not None and inputs_embeds is None:
-            config = self.config
-            places = place_ids(input_ids, config.place_tokens, config.integer_places, config.decimal_places)
+            places = self.places_of(input_ids) if places is None else places
             inputs_embeds = self.get_input_embeddings()(input_ids) + self.place_vectors(places)
             input_ids = None
         return super().forward(  # type: ignore[misc]

@@ -1,4 +1,4 @@
-"""The six encodings of a number that Du et al. (2024) compare, shown on `815.1`, and how they replace its tokens.
+"""The six encodings that Du et al. (2024) compare, and aligned operands, shown on `815.1`, and how they replace tokens.
 
 That works on tokens and not on text, because a marker written into the text would break the word around it, and the
 spaces that tell `3 4` from `34` would be lost.
@@ -32,6 +32,7 @@ class NumberFormat(NamedTuple):
     write: Writer | None = None  # Without one, the backend's tokens stand.
     restore: Callable[[str, str], str] | None = None  # Undoes it in decoded text, given the decimal mark.
     markers: tuple[str, ...] = ()  # New tokens, which decoding drops.
+    aligns: bool = False  # Whether an input's numbers are first padded with zeros to the same places.
 
 
 def write_characters(integer: str, decimals: str, point: str) -> list[str]:
@@ -77,6 +78,21 @@ def _restore_padded(text: str, point: str) -> str:
     return re.sub(number, unpadded, text)
 
 
+def _restore_aligned(text: str, point: str) -> str:
+    """The zero of `1.50` goes with the padding, and so do those of `007` if the longest number has three digits."""
+    mark = re.escape(point)
+    number = re.compile(rf"(?<![0-9]){mark}[0-9]+|([0-9]+)(?:{mark}([0-9]+))?")
+    width = max((len(integer) for integer, _ in number.findall(text)), default=0)
+
+    def unpadded(found: re.Match[str]) -> str:
+        if found[1] is None or len(found[1]) < width:
+            return found[0]
+        decimals = (found[2] or "").rstrip("0")
+        return (found[1].lstrip("0") or "0") + (decimals and point + decimals)
+
+    return number.sub(unpadded, text)
+
+
 def _write_scientific(integer: str, decimals: str, point: str) -> list[str]:
     """`8.151e2`"""
     if _is_code(integer):
@@ -97,6 +113,7 @@ NUMBER_FORMATS = {
     "left_padding": NumberFormat(write=_write_padded, restore=_restore_padded),
     "underscore": NumberFormat(write=_write_underscored, markers=(_UNDERSCORE,)),
     "scientific": NumberFormat(write=_write_scientific, restore=_restore_scientific),
+    "aligned": NumberFormat(write=write_characters, restore=_restore_aligned, aligns=True),
 }
 
 
@@ -114,7 +131,7 @@ class Token(NamedTuple):
 
 
 def rewrite_numbers(
-    encoding: Encoding, texts: Sequence[str], backend: Tokenizer, write: Writer, separators: Separators
+    encoding: Encoding, texts: Sequence[str], backend: Tokenizer, write: Writer, separators: Separators, *, aligns: bool
 ) -> list[Token]:
     """Every token of a rewritten number has the offsets of the whole number."""
     tokens = list(map(Token, encoding.ids, encoding.type_ids, encoding.offsets, encoding.sequence_ids))
@@ -125,21 +142,27 @@ def rewrite_numbers(
     starts = {(tokens[index].sequence, tokens[index].offsets[0]): index for index in numeric}
     ends = {(tokens[index].sequence, tokens[index].offsets[1]): index for index in numeric}
 
-    result: list[Token] = []
-    done = 0
+    numbers = []
     for sequence, text in enumerate(texts):
         for literal in decimal_pattern(separators).finditer(text):
             integer, _, decimals = literal[0].partition(separators.decimal)
             integer = re.sub(r"\D", "", integer)
             first, last = starts.get((sequence, literal.start())), ends.get((sequence, literal.end()))
             # Left as they are: `.5`, and digits that share a token with other text.
-            if not integer or first is None or last is None:
-                continue
-            symbols = write(integer, decimals, separators.decimal)
-            continues_word = bool(prefix) and pieces[first].startswith(prefix)
-            ids = _symbol_ids(symbols, backend.token_to_id, prefix, continues_word)
-            result += tokens[done:first] + [tokens[first]._replace(id=new, offsets=literal.span()) for new in ids]
-            done = last + 1
+            if integer and first is not None and last is not None:
+                numbers.append((integer, decimals, first, last, literal.span()))
+    before = max((len(integer) for integer, *_ in numbers if aligns), default=0)
+    after = max((len(decimals) for _, decimals, *_ in numbers if aligns), default=0)
+
+    result: list[Token] = []
+    done = 0
+    for integer, decimals, first, last, span in numbers:
+        padded = (integer, decimals) if _is_code(integer) else (integer.zfill(before), decimals.ljust(after, "0"))
+        symbols = write(*padded, separators.decimal)
+        continues_word = bool(prefix) and pieces[first].startswith(prefix)
+        ids = _symbol_ids(symbols, backend.token_to_id, prefix, continues_word)
+        result += tokens[done:first] + [tokens[first]._replace(id=new, offsets=span) for new in ids]
+        done = last + 1
     return result + tokens[done:]
 
 

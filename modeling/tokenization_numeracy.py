@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 class NumeracyTokenizer(TokenizersBackend):
     """A fast tokenizer for one number format.
 
-    The character and sub-word formats live wholly in `tokenizer.json`. The other four rewrite the tokens of
+    The character and sub-word formats live wholly in `tokenizer.json`. The others rewrite the tokens of
     inputs, and leave a `text_target` in plain digits.
 
     It must not define `__init__`: transformers rebuilds the backend of a class that does, and so
@@ -119,7 +119,12 @@ class NumeracyTokenizer(TokenizersBackend):
             items = text if text_pair is None else zip(text, text_pair, strict=True)
         rows = [
             rewrite_numbers(
-                encoding, [item] if isinstance(item, str) else item, self.backend_tokenizer, write, self._separators
+                encoding,
+                [item] if isinstance(item, str) else item,
+                self.backend_tokenizer,
+                write,
+                self._separators,
+                aligns=self._format.aligns,
             )
             for encoding, item in zip(whole.encodings or [], items, strict=True)
         ]

@@ -60,9 +60,7 @@ def fit(
         model=model,
         processing_class=task.tokenizer,
         callbacks=callbacks,
-        score_answers=None
-        if recipe.select_by == "loss"
-        else partial(validation_scores, task, data.validation, metrics),
+        score_answers=partial(_scores_so_far, task, data, metrics),
     )
     with quiet_transformers():
         if state is not None and state["stateful_callbacks"]["TrainerControl"]["args"]["should_training_stop"]:
@@ -82,7 +80,8 @@ def _account(state: Any, precision: str) -> dict[str, Any]:
     for entry in state.log_history:
         for name, value in entry.items():
             if name in TRAINING_LOSSES or (name.startswith("eval_") and not name.endswith(("runtime", "per_second"))):
-                key = f"train_{name}" if name in TRAINING_LOSSES else name.replace("eval_", "validation_")
+                prefix = "train_" if name in TRAINING_LOSSES else "" if "/" in name else "validation_"
+                key = prefix + name.removeprefix("eval_")
                 history.setdefault(entry["step"], {})[key] = value if isfinite(value) else None
     return {
         "steps": state.global_step,
@@ -146,6 +145,7 @@ def trainer_arguments(recipe: Recipe, checkpoints: Path, rows: int) -> dict[str,
         "save_steps": interval,
         "save_total_limit": 2,
         "logging_steps": max(1, interval // 10),
+        "logging_nan_inf_filter": False,  # Such a loss stops the run, and looking twice makes a GPU wait.
         "prediction_loss_only": True,
         "load_best_model_at_end": True,
         "metric_for_best_model": recipe.select_by,
@@ -168,6 +168,13 @@ def check_selection_metric(
             else "Neither metrics nor the data gives it"
         )
         raise NumeracyError(f"{cause}, so there is no {recipe.select_by}. Set select_by=loss.")
+
+
+def _scores_so_far(task: TrainingTask, data: RunData, metrics: Sequence[Metric]) -> dict[str, float]:
+    scores = {} if task.recipe.select_by == "loss" else validation_scores(task, data.validation, metrics)
+    for split, examples in data.curves.items():
+        scores |= {f"{split}/{name}": value for name, value in validation_scores(task, examples, metrics).items()}
+    return scores
 
 
 def validation_scores(task: TrainingTask, validation: Sequence[Example], metrics: Sequence[Metric]) -> dict[str, float]:

@@ -33,18 +33,22 @@ class MuonWithAdamW(torch.optim.Optimizer):
         self._adamw.param_groups, self._adamw.state = [rest], self.state
         self._adamw.step()
 
-        by_shape: dict[torch.Size, list[tuple[Tensor, Tensor]]] = defaultdict(list)
+        by_shape: dict[torch.Size, list[Any]] = defaultdict(list)
         for weight in (each for each in group["params"] if each.grad is not None):
-            momentum = self.state[weight].setdefault("momentum_buffer", torch.zeros_like(weight))
-            update = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - group["momentum"]), group["momentum"])
-            wide = (weight, update) if weight.shape[0] <= weight.shape[1] else (weight.T, update.T)
-            by_shape[wide[0].shape].append(wide)
-        for shape, pairs in by_shape.items():
+            if "momentum_buffer" not in self.state[weight]:
+                self.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+            by_shape[weight.shape].append(weight)
+        # All of a shape at once, since on a GPU a small model's time goes to starting kernels.
+        for (rows, columns), weights in by_shape.items():
+            gradients = [weight.grad for weight in weights]
+            momenta = [self.state[weight]["momentum_buffer"] for weight in weights]
+            torch._foreach_lerp_(momenta, gradients, 1 - group["momentum"])
+            updates = torch.stack(torch._foreach_lerp(gradients, momenta, group["momentum"]))
+            directions = _orthogonalized(updates) if rows <= columns else _orthogonalized(updates.mT).mT
             # Scaled to the size of AdamW's steps, so that one learning rate serves both.
-            rate = group["lr"] * 0.2 * shape[1] ** 0.5
-            directions = _orthogonalized(torch.stack([update for _, update in pairs]))
-            for (weight, _), direction in zip(pairs, directions, strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=rate)
+            rate = group["lr"] * 0.2 * max(rows, columns) ** 0.5
+            torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(weights, directions.to(updates.dtype).contiguous().unbind(), alpha=rate)
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:

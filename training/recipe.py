@@ -93,6 +93,8 @@ class Recipe(BaseModel):
     lora_relative: bool = False
     continue_lora: bool = False
     position_shift: bool = False
+    place_offset: bool = False
+    coupled_positions: bool = False
     masked_lm_weight: float = Field(default=0, ge=0)
     masked_lm_text: _Location | None = None
 
@@ -105,6 +107,7 @@ class Recipe(BaseModel):
 
     metrics: _Names = []
     eval_steps: PositiveInt | None = None
+    curve_splits: _Names = []
     select_by: Literal[
         "loss",
         "exact_match",
@@ -170,7 +173,7 @@ def first_difference(saved: Mapping[str, Any] | None, wanted: Mapping[str, Any])
 
 
 FORMAT_VERSION = 1
-BUDGETS = ("cpu", "paper")
+BUDGETS = ("cpu", "gpu", "paper")
 _SHARED_BY_STAGES = ("model", "seed", "small_width", "small_layers", *RETROFIT_SETTINGS)
 # A stage without data of its own takes all of these, so that it never trains on the next stage's validation rows.
 _DATA_SETTINGS = (
@@ -236,7 +239,7 @@ def _settings(name: str, budget: str, overrides: Mapping[str, Any]) -> dict[str,
 
     budgets = settings.pop("budgets", None) or {"cpu": {}}
     if not isinstance(budgets, dict) or not all(isinstance(block, dict | None) for block in budgets.values()):
-        raise NumeracyError(f"In {name}, budgets must hold a block of settings under cpu, paper or both.")
+        raise NumeracyError(f"In {name}, budgets must hold a block of settings under cpu, gpu or paper.")
     for block_name, block in budgets.items():
         if block_name not in BUDGETS:
             raise NumeracyError(f"Unknown budget {block_name!r} in {name}. {suggest(str(block_name), BUDGETS)}")

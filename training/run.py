@@ -45,7 +45,7 @@ def train(
     Args:
         recipe: A built-in recipe's name, or a YAML file.
         out: An empty or new folder, or that of this same run.
-        budget: `cpu`, or `paper` for the papers' backbones and settings.
+        budget: `cpu`, `gpu` for longer runs of the small backbones, or `paper` for the papers' backbones and settings.
         **overrides: Recipe settings, such as `data="my.csv"` or `lora=True`. `data` may be a DataFrame or a Dataset.
     """
     settings = load_recipe(recipe, budget, overrides)

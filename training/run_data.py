@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, inf
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from numeracy.dataset_scripts.inferable_numbers import mine_all
 from numeracy.io.cells import Row
 from numeracy.io.examples import Example, to_examples
 from numeracy.io.tables import name_of
-from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.text_tables import MASK, SEPARATOR, split_masked
 from numeracy.training.recipe import Recipe
 
@@ -32,6 +32,7 @@ class RunData:
     validation: list[Example]
     validation_name: str
     scored: dict[str, list[Example]]  # The test splits, or the validation rows where there are none.
+    curves: dict[str, list[Example]]  # Samples of test splits that are scored at each validation, and select nothing.
 
     def describe(self) -> dict[str, Any]:
         splits = {"train": self.train, self.validation_name: self.validation, **self.scored}
@@ -105,7 +106,10 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
     for split, rows in {validation_name: validation, **tests}.items():
         if shared := sum(example.passage in trained_on for example in rows):
             _logger.warning("%s: %d of %d rows have a passage that is also trained on.", split, shared, len(rows))
-    return RunData(train, validation, validation_name, tests or {validation_name: validation})
+    if unknown := next((split for split in recipe.curve_splits if split not in tests), None):
+        raise NumeracyError(f"curve_splits names {unknown!r}, which is no test split. {suggest(unknown, tests)}")
+    curves = {split: subsample(tests[split], len(validation), _SCORING_SEED) for split in recipe.curve_splits}
+    return RunData(train, validation, validation_name, tests or {validation_name: validation}, curves)
 
 
 def _other_rows(recipe: Recipe, name: str, split: str, locale: str) -> list[Example]:
@@ -119,7 +123,7 @@ def _other_rows(recipe: Recipe, name: str, split: str, locale: str) -> list[Exam
 
 
 def _drawn_again(recipe: Recipe, epoch_rows: int, locale: str) -> list[Example]:
-    """New training rows: one epoch's worth, or with `fresh_examples` enough for every step of the run."""
+    """New training rows: one epoch's worth, or with `fresh_examples` enough for every step, up to `train_rows`."""
     name = contextual_bias.NAME
     if name_of(recipe.data) != name or Path(name).exists() or recipe.validation_split != "validation":
         raise NumeracyError(
@@ -127,7 +131,8 @@ def _drawn_again(recipe: Recipe, epoch_rows: int, locale: str) -> list[Example]:
         )
     if recipe.fresh_examples and recipe.max_steps is None:
         raise NumeracyError("With fresh_examples, no epoch repeats. Give the run's length as max_steps.")
-    epochs = ceil((recipe.max_steps or 0) * recipe.step_size / epoch_rows) if recipe.fresh_examples else 1
+    wanted = min((recipe.max_steps or 0) * recipe.step_size, recipe.train_rows or inf)
+    epochs = ceil(wanted / epoch_rows) if recipe.fresh_examples else 1
     _logger.info("Generating %d training rows.", epochs * epoch_rows)
     return [
         example

@@ -44,6 +44,7 @@ def values(text, locale="en"):
         ("underscore", "815.1", "8 [_] 1 [_] 5 [_] . [_] 1"),
         ("scientific", "815.1", "8 . 1 5 1 e 2"),
         ("scientific", "0.05", "5 e - 2"),
+        ("aligned", "815.1 and 7.25", "8 1 5 . 1 0 and 0 0 7 . 2 5"),
         # Longer than the format provides for.
         ("left_padding", "123,456,789", "1 2 3 4 5 6 7 8 9"),
         ("digit_aware", "0.0001", "0 [unit] . 0 [tenth] 0 [hundredth] 0 [thousandth] 1 [thousandth]"),

@@ -5,6 +5,7 @@ from itertools import product
 
 import pytest
 import torch
+from support import randomize_places
 from transformers import AutoModel, AutoTokenizer
 
 from numeracy import NumeracyError, evaluate, find_numbers, retrofit
@@ -217,3 +218,51 @@ def test_the_graph_matches_its_formula_edge_by_edge():
 def test_all_signed_pairs_are_found():
     values = [Decimal(value) for value in ("100", "12.5", "75", "12.5")]
     assert sorted(matching_signs(values, Decimal("87.5"))) == [(0, 1, 1, 2), (0, 1, 3, 2), (1, 1, 2, 1), (2, 1, 3, 1)]
+
+
+def places_model(stock_folders, **settings):
+    model, tokenizer = retrofit(stock_folders["bert"], decoder="places")
+    model.config.update(settings)
+    return randomize_places(model), tokenizer
+
+
+def looked_up(embedding, run):
+    rows = []
+    with embedding.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0][0].tolist())):
+        run()
+    return rows
+
+
+def test_the_place_offset_raises_operands_and_answer_alike_and_only_in_training(stock_folders):
+    model, tokenizer = places_model(stock_folders, place_offset=True)
+    inputs = pair(tokenizer, passage="305.5 and 7", answer="312.5")
+    encoder, decoder = looked_up(model.bert.digit_places, lambda: model(**inputs))
+    assert ([row for row in encoder if row], decoder) == ([9, 8, 7, 6, 7], [5, 6, 7, 8, 9, 10])
+    model.train()
+    torch.manual_seed(0)
+    offsets = set()
+    for _ in range(60):
+        raised_encoder, raised_decoder = looked_up(model.bert.digit_places, lambda: model(**inputs))
+        offsets.add(offset := raised_decoder[0] - decoder[0])
+        assert raised_encoder == [row and row + offset for row in encoder]
+        assert raised_decoder == [row + offset for row in decoder]
+    assert offsets == set(range(8))  # With the largest, a carry and the end take the last two of 18 rows.
+
+
+def test_with_coupled_positions_a_number_has_one_position_and_the_decoder_none(stock_folders):
+    model, tokenizer = places_model(stock_folders, coupled_positions=True)
+    inputs = pair(tokenizer, "is", "305.5 7 and 12. more", "1")
+    encoder, decoder = looked_up(model.bert.embeddings.position_embeddings, lambda: model(**inputs))
+    assert encoder == [0, 1, 2, *[3] * 5, 4, 5, 6, 6, 7, 8, 9]
+    assert set(decoder) == {0}
+    options = {"min_new_tokens": 6, "max_new_tokens": 6, "output_logits": True, "return_dict_in_generate": True}
+    cached, uncached = (model.generate(inputs.input_ids, use_cache=flag, **options).logits for flag in (True, False))
+    torch.testing.assert_close(cached, uncached)
+
+
+def test_a_regression_head_from_before_answer_powers_keeps_its_one_scale(stock_folders):
+    head = retrofit(stock_folders["roberta"])[0].value_head
+    head.config.answer_scale, features = 200.0, torch.ones(1, head.hidden[0].in_features)
+    wanted = 200 * head.output(torch.nn.functional.gelu(head.hidden[0](features))).item()
+    assert float(head.values(head(features))[0]) == pytest.approx(wanted)
+    assert head.errors(torch.tensor([1.0]), [Decimal(300)]).item() == 0.5

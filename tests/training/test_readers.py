@@ -4,7 +4,7 @@ import pytest
 import torch
 from grids import grid
 from runs import interrupt, task_of, weights
-from support import write_csv
+from support import QUESTIONS, write_csv
 
 from numeracy import NumeracyError, evaluate, retrofit, train
 from numeracy.io.examples import Example
@@ -104,3 +104,41 @@ def test_the_masked_lm_loss_trains_berts_own_head_and_resumes_to_the_same_weight
         for folder in (stock_folders["bert"], tmp_path / "without", tmp_path / "whole")
     )
     assert (torch.equal(without, stock), torch.equal(trained, stock)) == (True, False)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_regression_learns_small_answers_beside_large_ones(stock_folders, tmp_path, kind):
+    answers = {"how many": "5", "the box": "-40", "is there": "7000", "pens or cups": "3000000"}
+    (tmp_path / "data").mkdir()
+    for name in ("train", "dev"):
+        write_csv(tmp_path / f"data/{name}.csv", [{"question": q, "answer": a} for q, a in answers.items()])
+    settings = {"max_steps": 250, "eval_steps": 250, "learning_rate": 3e-3, "dropout": 0, "precision": "float32"}
+    settings |= {"model": stock_folders[kind], "data": tmp_path / "data", "decoder": "regression"}
+    assert train("finetune", out=tmp_path / "out", **settings)["metrics"]["validation"]["off_by_half"] == 0
+    assert retrofit(tmp_path / "out")[0].config.numeracy_format_version == 2
+
+
+def test_coupled_positions_are_saved_and_outlast_further_training(stock_folders, questions_csv, tmp_path):
+    settings = {"data": questions_csv, "max_steps": 1, "max_target_tokens": 6}
+    with pytest.raises(NumeracyError, match="need the places decoder"):
+        train("finetune", out=tmp_path / "digits", model=stock_folders["bert"], place_offset=True, **settings)
+    coupled = {"model": stock_folders["bert"], "decoder": "places", "coupled_positions": True}
+    train("finetune", out=tmp_path / "first", **coupled, **settings)
+    train("finetune", out=tmp_path / "second", model=tmp_path / "first", **settings)
+    config = retrofit(tmp_path / "second")[0].config
+    assert (config.coupled_positions, config.numeracy_format_version) == (True, 2)
+
+
+def test_curves_score_test_rows_at_each_validation_and_change_nothing(stock_folders, tmp_path):
+    (tmp_path / "data").mkdir()
+    for name, rows in (("train", QUESTIONS[:16]), ("dev", QUESTIONS[16:20]), ("test", QUESTIONS[20:])):
+        write_csv(tmp_path / f"data/{name}.csv", rows)
+    settings = {"model": stock_folders["roberta"], "data": tmp_path / "data", "max_steps": 4, "eval_steps": 2}
+    record = train("finetune", out=tmp_path / "with", curve_splits="test", **settings)
+    curve = {entry["step"]: entry["test/mae"] for entry in record["training"]["history"]}
+    assert list(curve) == [2, 4]
+    assert curve[record["training"]["best_step"]] == pytest.approx(record["metrics"]["test"]["mae"], rel=0.05)
+    train("finetune", out=tmp_path / "without", **settings)
+    torch.testing.assert_close(weights(tmp_path / "with"), weights(tmp_path / "without"))
+    with pytest.raises(NumeracyError, match="'tset', which is no test split"):
+        train("finetune", out=tmp_path / "wrong", curve_splits="tset", **settings)

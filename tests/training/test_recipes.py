@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from numeracy import NumeracyError
-from numeracy.training.recipe import BUDGETS, builtin_recipes, describe, load_recipe
+from numeracy.training.recipe import builtin_recipes, describe, load_recipe
 
 
 def load(tmp_path, text, budget="cpu", **overrides):
@@ -13,7 +13,7 @@ def load(tmp_path, text, budget="cpu", **overrides):
 
 @pytest.mark.parametrize("name", builtin_recipes())
 def test_built_in_recipes_have_both_budgets(name):
-    cpu, paper = (load_recipe(name, budget, {"data": "mine.csv"}) for budget in BUDGETS)
+    cpu, paper = (load_recipe(name, budget, {"data": "mine.csv"}) for budget in ("cpu", "paper"))
     assert cpu != paper
 
 
@@ -32,7 +32,7 @@ def test_later_sources_win(tmp_path):
     [
         ("model: m\ndata: d\nlearning_rat: 1", "'learning_rat'. Did you mean 'learning_rate'"),
         ("model: m\ndata: d\nbudgets: {cpu: {}, paper: {epoch: 1}}", "Did you mean 'epochs'"),
-        ("model: m\ndata: d\nbudgets: {gpu: {}}", "Unknown budget 'gpu'"),
+        ("model: m\ndata: d\nbudgets: {tpu: {}}", "Unknown budget 'tpu'"),
         ("model: m\ndata: d\nbudgets: {paper: {}}", "no budget 'cpu'"),
         ("model: m\ndata: d\nbudgets: 3", "budgets must hold"),
         ("model: m\ndata: d\nbatch_size: 0", "batch_size cannot be 0"),

@@ -26,6 +26,25 @@ budgets:
     validation_rows: 1000
     eval_steps: 1600
     eval_batch_size: 64
+  gpu:
+    model: small-bert
+    max_steps: 4000
+    batch_size: 256
+    curriculum: 0.3
+    optimizer: muon
+    learning_rate: 3.0e-3
+    warmup: 0.03
+    hold: 0.4
+    adam_beta2: 0.98
+    weight_decay: 0.05
+    dropout: 0
+    validation_rows: 1000
+    eval_steps: 500
+    eval_batch_size: 1024
+    train_rows: 221760
+    integer_places: 14
+    place_offset: true
+    coupled_positions: true
   paper:
     # The paper has no such model. These are the genbert recipe's settings, for as many steps.
     model: google-bert/bert-base-uncased

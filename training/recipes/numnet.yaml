@@ -23,6 +23,21 @@ budgets:
     validation_rows: 1000
     eval_steps: 1000
     eval_batch_size: 64
+  gpu:
+    model: small-roberta
+    max_steps: 4000
+    batch_size: 256
+    curriculum: 0.3
+    optimizer: muon
+    learning_rate: 3.0e-3
+    warmup: 0.03
+    hold: 0.4
+    adam_beta2: 0.98
+    weight_decay: 0.05
+    dropout: 0
+    validation_rows: 1000
+    eval_steps: 500
+    eval_batch_size: 1024
   paper:
     # The paper does not give its settings. These match the genbert recipe's.
     model: FacebookAI/roberta-base

@@ -125,7 +125,9 @@ def _any_metrics(table: Comparison, variants: ByVariant) -> str:
     for label, variant, paper in table.rows:
         rows.append([label])
         for index, (split, metric) in enumerate(table.columns.values()):
+            split, _, kind = split.partition("/")
             scores = variants[variant][0]["metrics"].get(split) if variant in variants else None
+            scores = scores["by_type"].get(kind) if scores and kind else scores
             if table.has_paper:
                 rows[-1].append("" if paper[index] is None else f"{paper[index]:.2f}")
             rows[-1].append(format_score(scores, metric, interval=True) if scores else "not run")

@@ -47,7 +47,7 @@ class Comparison(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    columns: dict[str, tuple[str, str]]  # By title: a split and a metric.
+    columns: dict[str, tuple[str, str]]  # By title: a split, or `split/type`, and a metric.
     rows: list[tuple[str, str, list[float | None]]]  # A label, a variant, and the paper's figure for each column.
     note: str = ""
 

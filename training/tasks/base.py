@@ -38,6 +38,8 @@ _SPECIAL_SETTINGS = {
     "significant_digits": "significant_digits is for a model that writes digits. Remove it, or set decoder=digits.",
     "masking": "masking is for a model that writes digits, and no causal one. Remove it, or set decoder=digits.",
     "position_shift": "Only GenBERT has position_shift. Remove that, or start from a BERT.",
+    "place_offset": "Only GenBERT has place_offset. Remove that, or start from a BERT.",
+    "coupled_positions": "Only GenBERT has coupled_positions. Remove that, or start from a BERT.",
     "masked_lm_weight": "Only GenBERT has masked_lm_weight. Remove that, or start from a BERT.",
 }
 

@@ -4,7 +4,6 @@ import logging
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import torch
@@ -21,6 +20,8 @@ from numeracy.training.tasks.base import Features, LoraTargets, TrainingTask, an
 from numeracy.training.trainer import RecipeTrainer
 
 _logger = logging.getLogger(__name__)
+
+_GENBERT_SETTINGS = ("position_shift", "place_offset", "coupled_positions", "masked_lm_weight")
 
 
 class _SpanCollator(DataCollatorForSeq2Seq):
@@ -41,9 +42,9 @@ class ReaderTask(TrainingTask):
         super().prepare(train)
         config = self.model.config
         # A head that has been trained keeps the scale that it learned with.
-        if config.number_decoder == "regression" and config.answer_scale == 1:
-            values = [parse_number(example.answer, locale=config.locale) for example in train]
-            config.answer_scale = fmean([abs(float(value)) for value in values if value] or [1])
+        if config.number_decoder == "regression" and config.answer_scale == 1 and config.answer_powers is None:
+            values = (parse_number(example.answer, locale=config.locale) for example in train)
+            self.model.value_head.fit_scales([value for value in values if value is not None])
 
     def features(self, examples: Sequence[Example], split: str) -> tuple[Features, dict[str, Any]]:
         rows, counts = super().features(examples, split)
@@ -95,12 +96,17 @@ class _MaskingTrainer(RecipeTrainer):
 
 
 class GenBertTask(ReaderTask):
-    accepted_settings = (*ReaderTask.accepted_settings, "position_shift", "masked_lm_weight")
+    accepted_settings = (*ReaderTask.accepted_settings, *_GENBERT_SETTINGS)
     trainer_class = _MaskingTrainer
 
     def prepare(self, train: Sequence[Example]) -> None:
         super().prepare(train)
-        self.model.config.update({name: getattr(self.recipe, name) for name in ("position_shift", "masked_lm_weight")})
+        config = self.model.config
+        settings = {name: getattr(self.recipe, name) for name in _GENBERT_SETTINGS}
+        # A model that was trained with them reads nothing without them.
+        settings["coupled_positions"] |= config.coupled_positions
+        config.update(settings)
+        config.check_settings()
 
     def features(self, examples: Sequence[Example], split: str) -> tuple[Features, dict[str, Any]]:
         rows, counts = super().features(examples, split)

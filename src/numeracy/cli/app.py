@@ -195,7 +195,7 @@ def evaluate(
 
 @app.command(cls=Command)
 def reproduce(
-    study: Annotated[str, typer.Argument(help="contextual-bias, arithmetic-pretraining or causal.")],
+    study: Annotated[str, typer.Argument(help="contextual-bias, longer-numbers, arithmetic-pretraining or causal.")],
     out: Annotated[Path | None, typer.Option(help="For records, tables and plots. Default: results/STUDY.")] = None,
     models: Annotated[Path | None, typer.Option(help="For the trained models. Default: runs/STUDY.")] = None,
     budget: Budget = "cpu",

@@ -26,7 +26,7 @@ Locale = Annotated[
 TrustRemoteCode = Annotated[
     bool, typer.Option("--trust-remote-code", help="Let another library's checkpoint run its own code.")
 ]
-Budget = Annotated[str, typer.Option(help="cpu, or paper for the papers' backbones and settings.")]
+Budget = Annotated[str, typer.Option(help="cpu, gpu, or paper for the papers' backbones and settings.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a recipe setting. Repeatable.")
 ]

@@ -1,0 +1,35 @@
+# One run of the longer-numbers study: a GenBERT that writes by place, trained on additions and subtractions.
+format_version: 1
+data: contextual-bias-qa
+test_splits: [test_ood]
+test_configs: [magnitude]
+max_input_tokens: 256
+max_target_tokens: 20
+decoder: places
+integer_places: 14
+curriculum: 0.999
+select_by: exact_match
+patience: null
+budgets:
+  cpu:
+    model: small-bert
+    small_layers: 2
+    max_steps: 4000
+    batch_size: 32
+    optimizer: muon
+    learning_rate: 2.0e-3
+    warmup: 0.03
+    hold: 0.4
+    adam_beta2: 0.98
+    weight_decay: 0.03
+    dropout: 0
+    validation_rows: 1000
+    eval_steps: 2000
+    eval_batch_size: 128
+  paper:
+    # The paper has no such model. These are the genbert recipe's settings.
+    model: google-bert/bert-base-uncased
+    epochs: 10
+    batch_size: 16
+    learning_rate: 3.0e-5
+    warmup: 0.1
