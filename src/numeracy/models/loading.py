@@ -117,6 +117,7 @@ def _load(
             dtype=dtype,
             attn_implementation=attention,
             output_loading_info=True,
+            use_kernels=False,  # On a GPU, transformers would download code from the Hub, and fail where it cannot.
             **options,
         )
     if not tokenizer.is_fast:  # Only those give the offsets that truncation needs.

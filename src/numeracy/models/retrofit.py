@@ -123,7 +123,7 @@ def _convert(stock: Model, tokenizer: Tokenizer, target: Architecture, settings:
     described = {key: value for key, value in stock.config.to_dict().items() if key not in _STOCK_ONLY_SETTINGS}
     described |= {"place_scale": relative_size(embeddings)} | target.settings_from(stock, tokenizer)
     config = target.config_class(**described, **settings)
-    model = target.model_class.from_pretrained(None, config=config, state_dict=stock.state_dict())
+    model = target.model_class.from_pretrained(None, config=config, state_dict=stock.state_dict(), use_kernels=False)
     if len(tokenizer) > len(embeddings):
         model.resize_token_embeddings(len(tokenizer))
 
