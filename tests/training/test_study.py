@@ -1,12 +1,16 @@
 import json
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 from support import QUESTIONS, write_csv
 
 from numeracy import NumeracyError
+from numeracy.io.records import PUBLISHED
 from numeracy.training.recipe import describe, first_stage, load_recipe
 from numeracy.training.studies.report import by_variant, tables, write_report
-from numeracy.training.studies.run import finished_records, load_study, run_study, runs_of
+from numeracy.training.studies.run import chosen_runs, finished_records, load_study, run_study, runs_of
 
 STUDY = load_study("contextual-bias")
 
@@ -30,8 +34,9 @@ def test_a_study_skips_finished_runs_and_refuses_other_budgets(tmp_path, jobs):
     settings = {"data": tmp_path / "data", "test_configs": [], "max_steps": 1, "small_width": 32, "small_layers": 1}
     runs, out = list(runs_of(STUDY, settings)), tmp_path / "results"
 
-    run_study(runs, out, tmp_path / "first", "cpu", ["genbert-character-seed0"], jobs=1)
-    run_study(runs, out, tmp_path / "second", "cpu", ["genbert-character-seed0", "genbert-digit-*0"], jobs=jobs)
+    both = chosen_runs(STUDY, runs, ["genbert-character-seed0", "genbert-digit-*0"], [])
+    run_study(STUDY, both[:1], out, tmp_path / "first", "cpu", jobs=1)
+    run_study(STUDY, both, out, tmp_path / "second", "cpu", jobs=jobs)
     assert [path.name for path in (tmp_path / "second").iterdir()] == ["genbert-digit-aware-seed0"]
     page, plot = write_report(STUDY, by_variant(runs, finished_records(runs, out, "cpu")), out)
     assert plot.read_bytes().startswith(b"\x89PNG")
@@ -40,9 +45,60 @@ def test_a_study_skips_finished_runs_and_refuses_other_budgets(tmp_path, jobs):
     with pytest.raises(NumeracyError, match="made with max_steps=1 instead of 2"):
         finished_records(list(runs_of(STUDY, settings | {"max_steps": 2})), out, "cpu")
     with pytest.raises(NumeracyError, match="No variant matches"):
-        run_study(runs, out, tmp_path, "cpu", ["bart"], jobs=1)
+        chosen_runs(STUDY, runs, ["bart"], [])
     with pytest.raises(NumeracyError, match="itself varies number_format"):
         list(runs_of(STUDY, {"number_format": "subword"}))
+
+
+def test_reproduce_trains_again_beside_the_published_records_and_keeps_trials_apart(cli, tmp_path, monkeypatch):
+    published = {path: path.read_bytes() for path in (PUBLISHED / "contextual-bias").iterdir()}
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(PUBLISHED / "contextual-bias", "results/contextual-bias")  # As in a clone.
+    Path("data").mkdir()
+    for name in ("train", "dev", "test_iid", "test_ood"):
+        write_csv(Path(f"data/{name}.csv"), [row | {"type": "addition"} for row in QUESTIONS])
+    settings = [f"--set={each}" for each in ("data=data", "test_configs=", "small_width=32", "max_steps=2")]
+    code, out, _ = cli("reproduce", "contextual-bias", "--only", "genbert-subword", *settings)
+
+    [record] = Path("runs").glob("contextual-bias-*/*.json")
+    theirs = json.loads(published[PUBLISHED / "contextual-bias" / record.name])["metrics"]["test_ood"]["mae"]
+    assert (code, json.loads(record.read_text())["training"]["steps"]) == (0, 2)
+    for text in (out, record.with_name("tables.md").read_text()):
+        assert re.search(f"Yours, with other settings.*genbert-subword . OOD MAE +. {theirs:,.0f} ", text, re.DOTALL)
+    assert all(path.read_bytes() == Path("results/contextual-bias", path.name).read_bytes() for path in published)
+    for flags, finished in ((settings, 1), ([], 0)):
+        listed = json.loads(cli("reproduce", "contextual-bias", "--list", "--json", *flags)[1])
+        assert (len(listed), listed["genbert-subword"]["finished"]) == (len(STUDY.variants), finished)
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "wanted"),
+    [
+        ("contextual-bias", "table 8 GenBERT", {"genbert-character", "genbert-digit-aware"}),
+        ("contextual-bias", "8", {"genbert-character", "genbert-digit-aware", "numnet-subword", "numnet-digit-aware"}),
+        ("arithmetic-pretraining", "Table 3", {"drop-plain", "drop-pretrained", "drop-from-infotabs"}),
+    ],
+)
+def test_a_table_is_chosen_by_words_of_its_title(cli, name, table, wanted):
+    assert set(json.loads(cli("reproduce", name, "--list", "--json", "--table", table)[1])) == wanted
+    code, _, err = cli("reproduce", name, "--table", "Table 99")
+    assert code == 1
+    assert "The tables are: Table" in err
+
+
+def test_a_number_of_steps_reaches_every_stage_and_adds_none():
+    study = load_study("arithmetic-pretraining")
+    for usual, short in zip(runs_of(study, {}), runs_of(study, {"max_steps": 2, "pretraining.beams": 1}), strict=True):
+        usual, short = (load_recipe(run.recipe, "cpu", run.settings) for run in (usual, short))
+        assert (short.max_steps, short.pretraining is None) == (2, usual.pretraining is None)
+        assert short.pretraining is None or first_stage(short, "cpu")[1].max_steps == 2
+
+
+def test_missing_data_stops_a_study_at_once_with_the_command_that_builds_it(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, _, err = cli("reproduce", "arithmetic-pretraining", "--only", "masked-full")
+    assert (code, list(tmp_path.iterdir())) == (1, [])
+    assert "Build it with: numeracy data released-pairs --path" in err
 
 
 def test_tables_take_the_median_of_seeds():
@@ -68,7 +124,7 @@ def test_tables_take_the_median_of_seeds():
 @pytest.mark.parametrize("budget", ["cpu", "paper"])
 def test_the_studys_variants_are_valid_recipes_and_fill_its_tables(budget):
     study = load_study("arithmetic-pretraining", budget)
-    recipes = {run.variant: load_recipe(run.recipe, budget, run.settings) for run in runs_of(study, {})}
+    recipes = {run.variant: load_recipe(run.recipe, budget, run.settings) for run in runs_of(study, {}, budget)}
     assert {variant for table in study.comparisons.values() for _, variant, _ in table.rows} == set(recipes)
     assert "not run" in tables(study, {})
     if budget == "cpu":
@@ -86,7 +142,7 @@ def test_the_hypothesis_only_baseline_is_a_variant(tmp_path):
         write_csv(tmp_path / f"data/{split}.csv", rows * 5)
     study = load_study("arithmetic-pretraining")
     runs = [run._replace(settings=run.settings | {"data": tmp_path / "data"}) for run in runs_of(study, {})]
-    run_study(runs, tmp_path / "out", tmp_path / "models", "cpu", ["*hypothesis-only"], jobs=1)
+    run_study(study, chosen_runs(study, runs, ["*hypothesis-only"], []), tmp_path / "out", tmp_path, "cpu", jobs=1)
     (record,) = by_variant(runs, finished_records(runs, tmp_path / "out", "cpu"))["infotabs-hypothesis-only"]
     assert [scores["exact_match"] for scores in record["metrics"].values()] == [1]
 

@@ -1,6 +1,8 @@
 # Petrak et al. (2023) with t5-small. It reads the folders that docs/studies/pretraining.md says how to build.
 # A plain variant takes as many steps as both stages of its pretrained counterpart.
 format_version: 1
+builds:
+  released-scigen: numeracy data released-pairs --path inp_scigen.tar.gz --out released-scigen
 variants:
   masked-dt-dm: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], number_format: subword, masking: random, contrastive_weight: 0}}
   masked-dt-inp: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], number_format: subword, contrastive_weight: 0}}

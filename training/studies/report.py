@@ -1,6 +1,5 @@
-"""A study's tables and plot, from its records. Where a variant has several seeds, each figure is their median."""
+"""A study's tables, from its records. Where a variant has several seeds, each figure is their median."""
 
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
@@ -9,23 +8,20 @@ from numeracy.io.records import Record
 from numeracy.io.writing import check_replaceable, write_bytes, write_text
 from numeracy.model_cards.cards import markdown_table
 from numeracy.model_cards.score_tables import format_score, format_value
-from numeracy.training.studies.run import Comparison, Run, Study, TableRow
+from numeracy.training.studies.plots import MAIN_SPLITS, error_curves, mae_by_type
+from numeracy.training.studies.run import SWITCHES, Comparison, Run, Study, TableRow
 
 ByVariant = Mapping[str, Sequence[Record]]
 
 _INTRODUCTION = """# Results
 
 Written by `numeracy reproduce` from the records in this folder. With several seeds, each figure is their median,
-and brackets hold their range. With one, brackets hold its 95% bootstrap interval. A ratio is the OOD MAE over that
+and brackets hold their range. With one, brackets hold its 95% bootstrap interval."""
+_OF_RATIOS = """ A ratio is the OOD MAE over that
 of the table's first row. Data and scale differ from the paper's, so only ratios compare."""
-_COMPARISONS_INTRODUCTION = """# Results
-
-Written by `numeracy reproduce` from the records in this folder. Each of our figures is one run, and brackets hold
-its 95% bootstrap interval."""
 _BESIDE_A_PAPER = """ The paper's figures are percentages from its own models and data, so only the order of
 rows compares."""
-_MAIN_SPLITS = {"test_iid": "IID", "test_ood": "OOD"}
-_TABLES, _FIGURE = "tables.md", "mae-by-type.png"
+_TABLES, _BY_TYPE, _CURVES = "tables.md", "mae-by-type.png", "curves.png"
 _OPENING = 24  # Characters by which a report is known, even one whose later wording has changed.
 _SHORT_TITLES = {
     "exact_match": "Exact match",
@@ -50,28 +46,47 @@ def variant_score(records: Sequence[Record], split: str, metric: str) -> float:
 def check_report_folder(folder: Path) -> None:
     """Only an earlier report may be replaced."""
     page = folder / _TABLES
-    openings = tuple(text[:_OPENING].encode() for text in (_INTRODUCTION, _COMPARISONS_INTRODUCTION))
-    is_ours = page.is_file() and page.read_bytes().startswith(openings)
-    for file in filter(Path.exists, (page, folder / _FIGURE)):
+    is_ours = page.is_file() and page.read_bytes().startswith(_INTRODUCTION[:_OPENING].encode())
+    for file in filter(Path.exists, (page, folder / _BY_TYPE, folder / _CURVES)):
         check_replaceable(file, "--out", lambda _: is_ours)
 
 
-def write_report(study: Study, variants: ByVariant, folder: Path) -> list[Path]:
+def write_report(study: Study, variants: ByVariant, folder: Path, beside: Sequence[list[str]] = ()) -> list[Path]:
     check_report_folder(folder)
     written = [folder / _TABLES]
-    write_text(written[0], tables(study, variants))
-    if study.figure and all(variant in variants for variant in study.figure.values()):
-        written.append(folder / _FIGURE)
-        write_bytes(written[1], _plot({label: variants[variant] for label, variant in study.figure.items()}))
+    last = f"\n## Beside the published figures\n\n{markdown_table(list(beside))}\n" if beside else ""
+    write_text(written[0], tables(study, variants) + last)
+    for name, shown, plot in ((_BY_TYPE, study.figure, mae_by_type), (_CURVES, study.curves, error_curves)):
+        if shown and all(variant in variants for variant in shown.values()):
+            written.append(folder / name)
+            write_bytes(written[-1], plot({label: variants[variant] for label, variant in shown.items()}))
     return written
+
+
+def beside_published(study: Study, variants: ByVariant, published: ByVariant) -> list[list[str]]:
+    """A row for each figure that both have, under a header. Nothing if the records are the published ones."""
+    rows = []
+    for variant, records in variants.items():
+        if variant in published and list(records) != list(published[variant]):
+            for title, column in _figures_of(study, variant).items():
+                rows.append([variant, title, *(_with_spread(each, *column) for each in (published[variant], records))])
+    return [["Variant", "Figure", "Published", "Yours"], *rows] if rows else []
+
+
+def _figures_of(study: Study, variant: str) -> dict[str, tuple[str, str]]:
+    if not study.comparisons:
+        metrics = {"mae": "MAE", "off_by_half": "off by half"}
+        return {f"{name} {metrics[each]}": (split, each) for each in metrics for split, name in MAIN_SPLITS.items()}
+    shown_in = (table for title, table in study.comparisons.items() if variant in study.variants_by_table[title])
+    return {title: column for table in shown_in for title, column in table.columns.items()}
 
 
 def tables(study: Study, variants: ByVariant) -> str:
     if study.comparisons:
         beside = _BESIDE_A_PAPER * any(table.has_paper for table in study.comparisons.values())
-        return "\n\n".join([_COMPARISONS_INTRODUCTION + beside, *comparison_tables(study, variants)]) + "\n"
-    parts = [_INTRODUCTION, *paper_tables(study, variants)]
-    parts += [f"## Switches\n\n{switch_table(study, variants)}"] if study.switches else []
+        return "\n\n".join([_INTRODUCTION + beside, *comparison_tables(study, variants)]) + "\n"
+    parts = [_INTRODUCTION + _OF_RATIOS, *paper_tables(study, variants)]
+    parts += [f"## {SWITCHES}\n\n{switch_table(study, variants)}"] if study.switches else []
     splits = list(next(iter(variants.values()))[0]["metrics"]) if variants else []
     for metric, title in _SHORT_TITLES.items():
         body = [
@@ -99,16 +114,12 @@ def switch_table(study: Study, variants: ByVariant) -> str:
         [entry] = [each for each in training["history"] if each["step"] == training["best_step"]]
         return float(entry[f"validation_{metric}"])
 
-    def shown(metric: str, values: Sequence[float]) -> str:
-        middle, low, high = (format_value(metric, pick(values)) for pick in (median, min, max))
-        return f"{middle} ({low} to {high})" if len(values) > 1 else middle
-
     metrics = "exact_match", "median_relative_error", "mae"
     rows = [["", *(_SHORT_TITLES[metric] for metric in metrics), "OOD off by half"]]
     for label, variant in study.switches.items():
         if records := variants.get(variant):
-            scores = [shown(metric, [validation(record, metric) for record in records]) for metric in metrics]
-            bias = shown("off_by_half", [record["metrics"]["test_ood"]["off_by_half"] for record in records])
+            scores = [_over_seeds(metric, [validation(record, metric) for record in records]) for metric in metrics]
+            bias = _over_seeds("off_by_half", [record["metrics"]["test_ood"]["off_by_half"] for record in records])
             rows.append([label, *scores, bias])
         else:
             rows.append([label, *["not run"] * (len(metrics) + 1)])
@@ -124,13 +135,10 @@ def _any_metrics(table: Comparison, variants: ByVariant) -> str:
     rows = [["", *(whose + title for title in table.columns for whose in owners)]]
     for label, variant, paper in table.rows:
         rows.append([label])
-        for index, (split, metric) in enumerate(table.columns.values()):
-            split, _, kind = split.partition("/")
-            scores = variants[variant][0]["metrics"].get(split) if variant in variants else None
-            scores = scores["by_type"].get(kind) if scores and kind else scores
+        for index, column in enumerate(table.columns.values()):
             if table.has_paper:
                 rows[-1].append("" if paper[index] is None else f"{paper[index]:.2f}")
-            rows[-1].append(format_score(scores, metric, interval=True) if scores else "not run")
+            rows[-1].append(_with_spread(variants.get(variant, []), *column))
     return f"{markdown_table(rows)}\n\n{table.note}".strip()
 
 
@@ -141,7 +149,7 @@ def _comparison(row: TableRow, baseline: TableRow, variants: ByVariant) -> list[
     records = variants[row.variant]
     reference = variant_score(variants[baseline.variant], "test_ood", "mae") if baseline.variant in variants else 0
     ratio = f"{variant_score(records, 'test_ood', 'mae') / reference:.2f}" if reference else ""
-    ours = [_mae_with_spread(records, split) for split in _MAIN_SPLITS]
+    ours = [_with_spread(records, split, "mae") for split in MAIN_SPLITS]
     return [
         row.label,
         *paper,
@@ -152,34 +160,19 @@ def _comparison(row: TableRow, baseline: TableRow, variants: ByVariant) -> list[
     ]
 
 
-def _mae_with_spread(records: Sequence[Record], split: str) -> str:
-    scores = [record["metrics"][split] for record in records]
-    values = [score["mae"] for score in scores]
-    low, high = scores[0]["intervals"].get("mae", values * 2) if len(values) == 1 else (min(values), max(values))
-    return "{} ({} to {})".format(*(format_value("mae", value) for value in (median(values), low, high)))
+def _with_spread(records: Sequence[Record], split: str, metric: str) -> str:
+    """`split` may be `split/type`."""
+    split, _, kind = split.partition("/")
+    scores = [record["metrics"].get(split, {}) for record in records]
+    scores = [each.get("by_type", {}).get(kind, {}) if kind else each for each in scores]
+    if not scores or not all(scores):
+        return "not run"
+    values = [each.get(metric) for each in scores]
+    return format_score(scores[0], metric, interval=True) if len(scores) == 1 else _over_seeds(metric, values)
 
 
-def _plot(variants: ByVariant) -> bytes:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(10, 3.8), layout="constrained")
-    width = 0.8 / len(variants)
-    for axes, (split, title) in zip(figure.subplots(1, 2, sharey=True), _MAIN_SPLITS.items(), strict=True):
-        for index, (label, records) in enumerate(variants.items()):
-            scores = [record["metrics"][split] for record in records]
-            heights = {kind: median(s["by_type"][kind]["mae"] for s in scores) for kind in scores[0]["by_type"]}
-            heights["all"] = variant_score(records, split, "mae")
-            axes.bar(
-                [place + index * width for place in range(len(heights))], list(heights.values()), width, label=label
-            )
-        axes.set_xticks(
-            [place + 0.4 - width / 2 for place in range(len(heights))], list(heights), fontsize=8, rotation=20
-        )
-        axes.set_title(f"{title} test set")
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].set_ylabel("MAE, median of seeds")
-    figure.axes[0].yaxis.set_major_formatter("{x:,.0f}")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=110, metadata={"Software": None})
-    return image.getvalue()
+def _over_seeds(metric: str, values: Sequence[float | None]) -> str:
+    if len(known := [value for value in values if value is not None]) < len(values):
+        return format_value(metric, None)
+    middle, low, high = (format_value(metric, pick(known)) for pick in (median, min, max))
+    return f"{middle} ({low} to {high})" if len(values) > 1 else middle

@@ -1,8 +1,10 @@
 """A study: a grid of recipes whose records become tables and plots."""
 
+import hashlib
 import logging
 import multiprocessing
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -15,15 +17,20 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from numeracy.evaluation.metrics import score_row, summarize
-from numeracy.io.records import FORMAT_VERSION, Record, library_versions, read_record
+from numeracy.io.records import FORMAT_VERSION, PUBLISHED, Record, library_versions, read_record
+from numeracy.io.tables import name_of
 from numeracy.io.terminal import EscapingStream
 from numeracy.io.writing import keep_saved, write_json
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.training.allocator import reuse_freed_memory
-from numeracy.training.recipe import Recipe, describe, first_difference, load_recipe
+from numeracy.training.recipe import Recipe, describe, first_difference, first_stage, load_recipe
 from numeracy.training.run_data import load_run_data
 
 _logger = logging.getLogger(__name__)
+
+SWITCHES = "Switches"
+# These replace a variant's own in every stage, so that any study can be tried in a few steps.
+_LENGTHS = ("max_steps", "eval_steps")
 
 
 class Variant(BaseModel):
@@ -65,6 +72,14 @@ class Study(BaseModel):
     figure: dict[str, str] = {}
     switches: dict[str, str] = {}  # Variants by label, for a table of validation scores.
     comparisons: dict[str, Comparison] = {}
+    curves: dict[str, str] = {}  # Variants by label, for a plot of their errors against steps.
+    builds: dict[str, str] = {}  # The command for each dataset that has to be built first.
+
+    @property
+    def variants_by_table(self) -> dict[str, list[str]]:
+        named = {title: [row.variant for row in rows] for title, rows in self.tables.items()}
+        named |= {title: [variant for _, variant, _ in table.rows] for title, table in self.comparisons.items()}
+        return named | ({SWITCHES: list(self.switches.values())} if self.switches else {})
 
 
 class Run(NamedTuple):
@@ -83,13 +98,53 @@ def load_study(name: str, budget: str = "cpu") -> Study:
     return Study(**yaml.safe_load(files.get(f"{name}.{budget}", files[name]).read_text(encoding="utf-8")))
 
 
-def runs_of(study: Study, overrides: Mapping[str, Any]) -> Iterator[Run]:
+def folder_name(study: str, budget: str, overrides: Mapping[str, Any]) -> str:
+    """Runs with other settings get a folder of their own, so that a trial is never in the way of the real study."""
+    name = study if budget == "cpu" else f"{study}-{budget}"
+    return f"{name}-{hashlib.sha256(repr(sorted(overrides.items())).encode()).hexdigest()[:8]}" if overrides else name
+
+
+def runs_of(study: Study, overrides: Mapping[str, Any], budget: str = "cpu") -> Iterator[Run]:
+    lengths = {key: value for key, value in overrides.items() if key in _LENGTHS}
+    of_stage = {key: value for key, value in overrides.items() if key.startswith("pretraining.")}
     for variant_name, variant in study.variants.items():
-        if fixed := next((key for key in overrides if key == "seed" or key in variant.settings), None):
+        if fixed := min(overrides.keys() & {"seed", *variant.settings} - lengths.keys(), default=None):
             raise NumeracyError(f"The study itself varies {fixed}. Leave out --set {fixed}.")
+        settings = variant.settings | {key: value for key, value in overrides.items() if key not in of_stage}
+        # Any setting of a first stage would give one to a variant that has none.
+        if load_recipe(variant.recipe, budget, settings).pretraining is not None:
+            settings |= {f"pretraining.{key}": value for key, value in lengths.items()} | of_stage
         for seed in range(variant.seeds):
-            settings = {**overrides, **variant.settings, "seed": seed}
-            yield Run(variant_name, f"{variant_name}-seed{seed}", variant.recipe, settings, variant.question_only)
+            name = f"{variant_name}-seed{seed}"
+            yield Run(variant_name, name, variant.recipe, settings | {"seed": seed}, variant.question_only)
+
+
+def chosen_runs(study: Study, runs: Sequence[Run], only: Sequence[str], tables: Sequence[str]) -> list[Run]:
+    """`only` holds patterns for the names of variants or runs, and `tables` parts of titles. Neither means all."""
+    for pattern in only:
+        if not any(_matches(run, [pattern]) for run in runs):
+            raise NumeracyError(f"No variant matches {pattern!r}. {suggest(pattern, study.variants)}")
+    patterns, by_table = list(only), study.variants_by_table
+    for words in tables:
+        if not (titles := [title for title in by_table if _names_table(words, title)]):
+            raise NumeracyError(f"No table's title has {words!r}. The tables are: {'; '.join(by_table)}.")
+        patterns += [variant for title in titles for variant in by_table[title]]
+    return [run for run in runs if not patterns or _matches(run, patterns)]
+
+
+def _matches(run: Run, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(name, pattern) for name in (run.variant, run.name) for pattern in patterns)
+
+
+def _names_table(words: str, title: str) -> bool:
+    """`3` is not in `Table 13`, and `Table 6` is in `Tables 3 and 6`."""
+    wanted, found = (set(re.findall(r"\w+", text.casefold())) - {"table", "tables"} for text in (words, title))
+    return bool(wanted) and wanted <= found
+
+
+def published_records(runs: Sequence[Run], study: str, budget: str) -> dict[str, Record]:
+    paths = {run.name: PUBLISHED / folder_name(study, budget, {}) / f"{run.name}.json" for run in runs}
+    return {name: read_record(path) for name, path in paths.items() if path.exists()}
 
 
 def finished_records(runs: Sequence[Run], folder: Path, budget: str) -> dict[str, Record]:
@@ -104,15 +159,11 @@ def finished_records(runs: Sequence[Run], folder: Path, budget: str) -> dict[str
     return records
 
 
-def run_study(runs: Sequence[Run], folder: Path, models: Path, budget: str, only: Sequence[str], jobs: int) -> None:
-    """Train whatever has no record yet. `only` holds patterns for the names of variants or runs."""
-    for pattern in only:
-        if not any(_matches(run, [pattern]) for run in runs):
-            raise NumeracyError(
-                f"No variant matches {pattern!r}. {suggest(pattern, dict.fromkeys(r.variant for r in runs))}"
-            )
+def run_study(study: Study, runs: Sequence[Run], folder: Path, models: Path, budget: str, jobs: int) -> None:
+    """Train those of the runs that have no record in `folder` yet."""
     finished = finished_records(runs, folder, budget)
-    pending = [run for run in runs if run.name not in finished and (not only or _matches(run, only))]
+    pending = [run for run in runs if run.name not in finished]
+    _check_data(study, pending, budget)
     _logger.info("%d of %d runs are finished, and %d will be trained now.", len(finished), len(runs), len(pending))
     if jobs == 1:
         for run in pending:
@@ -129,8 +180,13 @@ def run_study(runs: Sequence[Run], folder: Path, models: Path, budget: str, only
             pool.shutdown(cancel_futures=True)
 
 
-def _matches(run: Run, patterns: Sequence[str]) -> bool:
-    return any(fnmatch(name, pattern) for name in (run.variant, run.name) for pattern in patterns)
+def _check_data(study: Study, runs: Sequence[Run], budget: str) -> None:
+    """Before the first run, since the last may be hours away."""
+    recipes = [load_recipe(run.recipe, budget, run.settings) for run in runs]
+    recipes += [stage[1] for recipe in recipes if (stage := first_stage(recipe, budget))]
+    needed = {name_of(recipe.data) for recipe in recipes}
+    if commands := [command for name, command in study.builds.items() if name in needed and not Path(name).exists()]:
+        raise NumeracyError(f"The study's data is not in this folder. Build it with: {' and '.join(commands)}")
 
 
 def _prepare_worker(threads: int) -> None:

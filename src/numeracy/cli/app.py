@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from numeracy._version import __version__
-from numeracy.cli import ask_command, audit_command, hub_commands, output, text_commands
+from numeracy.cli import ask_command, audit_command, hub_commands, output, reproduce_command, text_commands
 from numeracy.cli.command import Command
 from numeracy.cli.options import (
     Budget,
@@ -193,37 +193,7 @@ def evaluate(
         print(f"Wrote {sum(each['rows'] for each in scores.values()):,} predictions to {predictions}.")
 
 
-@app.command(cls=Command)
-def reproduce(
-    study: Annotated[str, typer.Argument(help="contextual-bias, longer-numbers, arithmetic-pretraining or causal.")],
-    out: Annotated[Path | None, typer.Option(help="For records, tables and plots. Default: results/STUDY.")] = None,
-    models: Annotated[Path | None, typer.Option(help="For the trained models. Default: runs/STUDY.")] = None,
-    budget: Budget = "cpu",
-    settings: Settings = None,
-    only: Annotated[
-        list[str] | None, typer.Option(help="Train only the variants that match, such as 'genbert-*'. Repeatable.")
-    ] = None,
-    jobs: Annotated[int, typer.Option(min=1, help="How many runs to train at once.")] = 1,
-    json: Json = False,
-) -> None:
-    """Run a grid of recipes, skipping finished runs, and write its tables and plots."""
-    from numeracy.training.studies.report import by_variant, check_report_folder, write_report
-    from numeracy.training.studies.run import finished_records, load_study, run_study, runs_of
-
-    plan = load_study(study, budget)
-    runs = list(runs_of(plan, read_overrides(settings)))
-    name = study if budget == "cpu" else f"{study}-{budget}"
-    out = out or Path("results", name)
-    check_report_folder(out)
-    run_study(runs, out, models or Path("runs", name), budget, only or [], jobs)
-    records = finished_records(runs, out, budget)
-    written = [str(path) for path in write_report(plan, by_variant(runs, records), out)]
-    if json:
-        output.print_json({"runs": {name: record["metrics"] for name, record in records.items()}, "files": written})
-    else:
-        print(f"{len(records)} of {len(runs)} runs are finished. Wrote {' and '.join(written)}.")
-
-
+app.command(cls=Command)(reproduce_command.reproduce)
 for each in (ask_command.ask, text_commands.check, audit_command.audit, hub_commands.publish, hub_commands.demo):
     app.command(cls=Command)(each)
 app.add_typer(text_commands.human_eval, name="human-eval")
