@@ -68,7 +68,7 @@ def add(models: Models) -> None:
         text = checked_text(text, "text", _LONGEST_TEXT)
         return render("tokens", rows={name: each.tokens(text) for name, each in ready.items()}, places=_PLACES)
 
-    gr.Markdown("A stock tokenizer cuts numbers wherever its vocabulary allows. Here are numeracy's six formats.")
+    gr.Markdown("A stock tokenizer cuts numbers wherever its vocabulary allows. Here are numeracy's formats.")
     examples = gr.Column()
     [first] = EXAMPLES["A price"]
     text = gr.Textbox(first, label="Text to tokenise", max_lines=4)

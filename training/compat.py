@@ -11,6 +11,10 @@ from transformers import Trainer
 from numeracy.inference import processes
 from numeracy.io.writing import explain_write_errors
 
+# One operation on many tensors, as torch's own optimizers do it.
+lerp_all, lerp_all_ = torch._foreach_lerp, torch._foreach_lerp_
+mul_all_, sub_all_ = torch._foreach_mul_, torch._foreach_sub_
+
 
 class StepWeighting(Trainer):
     """Mixin: `compute_loss` gets as `num_items_in_batch` whatever `step_weight` makes of a step's batches."""

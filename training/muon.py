@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from numeracy.training.compat import lerp_all, lerp_all_, mul_all_, sub_all_
+
 # A narrower matrix is a classifier or an adapter, whose few directions should not all get equal steps.
 _NARROWEST = 32
 _ITERATIONS, _COEFFICIENTS = 5, (3.4445, -4.775, 2.0315)
@@ -42,13 +44,13 @@ class MuonWithAdamW(torch.optim.Optimizer):
         for (rows, columns), weights in by_shape.items():
             gradients = [weight.grad for weight in weights]
             momenta = [self.state[weight]["momentum_buffer"] for weight in weights]
-            torch._foreach_lerp_(momenta, gradients, 1 - group["momentum"])
-            updates = torch.stack(torch._foreach_lerp(gradients, momenta, group["momentum"]))
+            lerp_all_(momenta, gradients, 1 - group["momentum"])
+            updates = torch.stack(lerp_all(gradients, momenta, group["momentum"]))
             directions = _orthogonalized(updates) if rows <= columns else _orthogonalized(updates.mT).mT
             # Scaled to the size of AdamW's steps, so that one learning rate serves both.
             rate = group["lr"] * 0.2 * max(rows, columns) ** 0.5
-            torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
-            torch._foreach_sub_(weights, directions.to(updates.dtype).contiguous().unbind(), alpha=rate)
+            mul_all_(weights, 1 - group["lr"] * group["weight_decay"])
+            sub_all_(weights, directions.to(updates.dtype).contiguous().unbind(), alpha=rate)
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:

@@ -3,6 +3,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+import torch
 from support import write_csv
 
 from numeracy import ask, audit, evaluate, retrofit, train
@@ -39,6 +40,15 @@ def test_the_bundled_models_show_contextual_bias_and_its_cure():
     )
     assert character["test_ood"] > 0.55
     assert max(character["test_iid"], aware["test_iid"], aware["test_ood"]) < 0.35
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_the_calculator_answers_from_tables_of_unequal_size_in_half_precision(dtype):
+    model, tokenizer = load_checkpoint("calculator")
+    table = "| Region | 2023 | 2024 |\n|---|---|---|\n| North | 1,200 | 1,500 |\n| South | 800 | 760 |"
+    questions = ["What was the total in 2023?", "What was the change in North from 2023 to 2024?"]
+    answers = ask(questions, contexts=[table + "\n| Far West | 430 | 645 |", table], model=(model.to(dtype), tokenizer))
+    assert [answer.value for answer in answers] == [2430, 300]
 
 
 def test_the_calculator_is_the_recipes_and_the_benchmarks_and_all_weights_fit_in_50_mb():

@@ -12,6 +12,7 @@ from transformers import AutoModelForSeq2SeqLM, DataCollatorForSeq2Seq, Seq2SeqT
 
 from numeracy import NumeracyError, retrofit
 from numeracy.modeling.tokenization_formats import NUMBER_FORMATS
+from numeracy.models.loading import load_checkpoint
 from numeracy.training.lora import with_lora
 
 TEXTS = ["7", "12,345.678 tonnes"]
@@ -33,6 +34,15 @@ def train_steps(model, tokenizer, folder, rows=(("90.5 plus 3", "93.5"), ("4.5 t
         processing_class=tokenizer,
     )
     return trainer.train()
+
+
+def test_no_model_of_ours_would_download_kernels_on_a_gpu(stock_folders, tmp_path):
+    stock = stock_folders["bart"]
+    made = retrofit(stock)
+    for each in made:
+        each.save_pretrained(tmp_path)
+    assert AutoModelForSeq2SeqLM.from_pretrained(stock).use_kernels  # Once it is false, ours need not say so.
+    assert not any(model.use_kernels for model, _ in (made, load_checkpoint(tmp_path), load_checkpoint(stock)))
 
 
 def with_adapter(model, tokenizer):
