@@ -132,7 +132,14 @@ def _giving(answer: str, candidates: Iterable[Expression]) -> str:
 def tatqa(path: Path | None, seed: int) -> BuiltDataset:
     """Answers are in the table's own scale. The test has only the arithmetic questions."""
     train = ("tatqa_dataset_train.json", "tatqa_dataset_train_rebuilt.json")
-    return _build("tatqa", path, partial(_each_record, "TAT-QA", _tatqa), train, ("tatqa_dataset_dev.json",))
+    built = _build("tatqa", path, partial(_each_record, "TAT-QA", _tatqa), train, ("tatqa_dataset_dev.json",))
+    splits = built.configs[DEFAULT_CONFIG]
+    arithmetic = {
+        split: kept.copy
+        for split, rows in splits.items()
+        if (kept := [row for row in rows() if row["type"] not in ("span", "count")])
+    }
+    return BuiltDataset(built.name, {DEFAULT_CONFIG: splits} | ({"arithmetic": arithmetic} if arithmetic else {}), {})
 
 
 def _tatqa(record: _Record, is_training: bool) -> Rows:
