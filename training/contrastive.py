@@ -12,9 +12,10 @@ from decimal import Decimal
 from functools import cache
 from itertools import accumulate
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
+from accelerate.utils import gather_object
 from torch import Tensor
 from transformers import Seq2SeqTrainer
 
@@ -26,6 +27,7 @@ from numeracy.models.loading import Tokenizer
 from numeracy.training.compat import StepWeighting
 
 Span = tuple[int, int]  # The first token, and the one after the last.
+_Item = TypeVar("_Item")
 
 _SPACE_MARKS = "▁Ġ"
 
@@ -120,14 +122,16 @@ class NumberViews:
 
 
 _COMBINED = "combined"
+# Marks the batch of a process that has no rows left in a short step, but must keep pace with the others.
+FILLER = "is_filler"
 
 
 class NumeracyTrainer(StepWeighting, Seq2SeqTrainer):
     """A `Seq2SeqTrainer` whose loss is `(1 - w) * prediction + w * contrastive`. It logs both parts.
 
     The contrastive loss pulls each number's character-level encoding towards another encoding of it in the same
-    context, and away from the batch's other numbers. It needs only ordinary `input_ids`. Evaluation reports the
-    prediction loss alone.
+    context, and away from the batch's other numbers. It needs only ordinary `input_ids`. The batches of
+    several processes count as one. Evaluation reports the prediction loss alone.
 
     Args:
         contrastive_weight: w. The default is the paper's equal weights, and 0 turns the contrastive loss off.
@@ -147,7 +151,9 @@ class NumeracyTrainer(StepWeighting, Seq2SeqTrainer):
         self.loss_is_scaled_for_ga = False
         self._weight = contrastive_weight
         self._positives = list(POSITIVES) if contrastive_positives == _COMBINED else [contrastive_positives]
-        self._parts: dict[str, list[float]] = defaultdict(list)
+        self._parts: dict[int, list[list[float]]] = defaultdict(list)  # Both losses of each batch, by step.
+        self.pieces: int = self.accelerator.num_processes  # Each so many processes, by rank, share one batch.
+        self._filled = 1.0  # The share of this step's batches that are more than fillers.
         if contrastive_weight:
             check_contrastive(self.model, self.processing_class)
             # Takes seconds to import.
@@ -161,58 +167,97 @@ class NumeracyTrainer(StepWeighting, Seq2SeqTrainer):
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         size = self._size(inputs) if num_items_in_batch is not None else None
+        is_filler, inputs = FILLER in inputs, {name: each for name, each in inputs.items() if name != FILLER}
         loss, outputs = super().compute_loss(model, inputs, return_outputs=True)
         if model.training:
             # Trainer averages the batches of a step equally, although they hold unequal numbers of labels.
             loss = loss if size is None else loss * (size / num_items_in_batch)
             if self._weight:
-                contrastive = self._contrastive_loss(inputs, outputs.encoder_last_hidden_state)
-                self._parts["prediction_loss"].append(loss.mean().item())
-                self._parts["contrastive_loss"].append(contrastive.item())
+                states = outputs.encoder_last_hidden_state
+                contrastive = self._contrastive_loss(inputs, states, is_filler) / self._filled
+                parts = torch.stack([loss.mean().float(), contrastive]).detach()
+                self._parts[self.state.global_step].append(self.accelerator.reduce(parts, "mean").tolist())
                 loss = (1 - self._weight) * loss + self._weight * contrastive
         return (loss, outputs) if return_outputs else loss
 
     def log(self, logs: dict[str, float], *args: Any, **kwargs: Any) -> None:
-        if "loss" in logs:
-            logs |= {name: fmean(values) for name, values in self._parts.items()}
+        if "loss" in logs and self._parts:
+            means = torch.stack([torch.tensor(step).mean(0) for step in self._parts.values()]).mean(0)
+            logs |= dict(zip(("prediction_loss", "contrastive_loss"), means.tolist(), strict=True))
             self._parts.clear()
         super().log(logs, *args, **kwargs)
 
     def step_weight(self, batches: list[Any], device: torch.device) -> Tensor | None:
         """The mean size of the batches of one step, over all processes."""
-        if not batches or "labels" not in batches[0]:
+        if not batches or not batches[0].keys() & {"labels", "tables"}:
             return None
-        mean = torch.tensor(fmean(map(self._size, batches)), device=device)
-        everywhere: Tensor = self.accelerator.reduce(mean, "mean")
-        return everywhere.clamp(min=1e-9)
+        # A batch's first piece is a filler only if all its pieces are, so that one answers for them.
+        is_first = self.accelerator.process_index % self.pieces == 0
+        filled = is_first * self.pieces * fmean(FILLER not in batch for batch in batches)
+        own = torch.tensor([fmean(map(self._size, batches)), filled], device=device)
+        everywhere: Tensor = self.accelerator.reduce(own, "mean")
+        if self._weight:
+            self._filled = everywhere[1].item()
+        return everywhere[0].clamp(min=1e-9)
 
     def _size(self, batch: dict[str, Any]) -> int:
         """What the model's loss is a mean over: rows for a marginal likelihood, and otherwise label tokens."""
+        if FILLER in batch:
+            return 0
+        if "tables" in batch:  # The calculator keeps the rows that have one apart.
+            return len(batch["tables"]["programs"]) + len(batch.get("labels", ()))
         return len(batch["labels"]) if "answer_spans" in batch else int((batch["labels"] != -100).sum())
 
-    def _contrastive_loss(self, inputs: dict[str, Any], states: Tensor) -> Tensor:
+    def _contrastive_loss(self, inputs: dict[str, Any], states: Tensor, is_filler: bool) -> Tensor:
+        """That of the whole batch, in each process that has a piece of it."""
         input_ids = inputs["input_ids"]
         present = inputs.get("attention_mask", torch.ones_like(input_ids)).bool()
-        rows = [ids[mask].tolist() for ids, mask in zip(input_ids, present, strict=True)]
-        views, pairs = self._views.of(rows, self._positives[self.state.global_step % len(self._positives)])
+        rows = [] if is_filler else [ids[mask].tolist() for ids, mask in zip(input_ids, present, strict=True)]
+        # Whether a number is the first of its value depends on the rows of all earlier pieces.
+        pieces, place = self._gathered(rows), self.accelerator.process_index % self.pieces
+        whole, first = [row for piece in pieces for row in piece], sum(map(len, pieces[:place]))
+        views, pairs = self._views.of(whole, self._positives[self.state.global_step % len(self._positives)])
         encoder = self.accelerator.unwrap_model(self.model).get_encoder()
         # Words can outgrow BART's positions. A number that falls beyond them has no second view.
         room = getattr(encoder.config, "max_position_embeddings", None) or max(map(len, views), default=0)
-        views, pairs = [view[:room] for view in views], [pair for pair in pairs if pair.positive[1] <= room]
-        if len(pairs) < 2:  # With no negatives there is nothing to rank.
-            return states.new_zeros((), dtype=torch.float32)
+        pairs = [pair for pair in pairs if pair.positive[1] <= room and first <= pair.row < first + len(rows)]
 
-        padded = torch.nn.utils.rnn.pad_sequence([input_ids.new_tensor(view) for view in views], True, -1)
+        own = states.new_zeros((2, 0, states.shape[-1]), dtype=torch.float32)
+        if pairs:
+            anchors = [(pair.row - first, pair.anchor) for pair in pairs]
+            positives = [(pair.view - pairs[0].view, pair.positive) for pair in pairs]
+            views = [view[:room] for view in views[pairs[0].view : pairs[-1].view + 1]]
+            own = torch.stack(
+                [
+                    _pool(states[present], list(map(len, rows)), anchors),
+                    _pool(self._view_states(encoder, views, states.device), list(map(len, views)), positives),
+                ]
+            )
+        if self.pieces > 1:
+            encodings = [each.to(own.device) for each in self._gathered(own.detach().cpu())]
+            # Each process gets the gradient of its own rows. Those should add up, but they will be averaged.
+            encodings[place] = own.detach() + self.pieces * (own - own.detach())
+            own = torch.cat(encodings, 1)
+        if own.shape[1] < 2:  # With no negatives there is nothing to rank.
+            return own.new_zeros(())
+        loss: Tensor = self._ranking.compute_loss_from_embeddings(list(own), None)  # type: ignore[arg-type]
+        return loss
+
+    def _gathered(self, own: _Item) -> list[_Item]:
+        """From each process that shares this one's batch, by rank. All processes must call it together."""
+        if self.pieces == 1:
+            return [own]
+        first = self.accelerator.process_index // self.pieces * self.pieces
+        return list(gather_object([own])[first : first + self.pieces])
+
+    def _view_states(self, encoder: Any, views: list[list[int]], device: torch.device) -> Tensor:
+        """The views' states one after another, without padding."""
+        padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(view, device=device) for view in views], True, -1)
         with self.accelerator.autocast():
             # As embeddings, which get no digit places: this view is to be what the pretrained model knows.
             embedded = encoder.get_input_embeddings()(padded.clamp(min=0))
-            view_states = encoder(inputs_embeds=embedded, attention_mask=(padded >= 0).long())[0]
-        anchors = _pool(states[present], [len(row) for row in rows], [(pair.row, pair.anchor) for pair in pairs])
-        positives = _pool(
-            view_states[padded >= 0], list(map(len, views)), [(pair.view, pair.positive) for pair in pairs]
-        )
-        loss: Tensor = self._ranking.compute_loss_from_embeddings([anchors, positives], None)  # type: ignore[arg-type]
-        return loss
+            states: Tensor = encoder(inputs_embeds=embedded, attention_mask=(padded >= 0).long())[0]
+        return states[padded >= 0]
 
 
 def check_contrastive(model: Any, tokenizer: Any) -> None:

@@ -61,6 +61,7 @@ def fit(
         processing_class=task.tokenizer,
         callbacks=callbacks,
         score_answers=partial(_scores_so_far, task, data, metrics),
+        pieces=recipe.batch_size // share_of_a_step(recipe)[0] if recipe.contrastive_weight else None,
     )
     with quiet_transformers():
         if state is not None and state["stateful_callbacks"]["TrainerControl"]["args"]["should_training_stop"]:

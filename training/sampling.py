@@ -109,3 +109,19 @@ class OwnBatches(Sampler[list[int]]):
         batches = min(self._accumulation, len(step) // self._processes) * self._processes
         own = range(self._rank, batches, self._processes)
         return [step[index * len(step) // batches : (index + 1) * len(step) // batches] for index in own]
+
+
+class OwnPieces(OwnBatches):
+    """The same, for a loss that depends on which rows share a batch, so that even a short step keeps its batches.
+
+    Each `pieces` processes share one batch. In a short step, a process may be left with an empty piece.
+    """
+
+    def __init__(self, order: Any, batch_size: int, accumulation: int, rank: int, processes: int, pieces: int) -> None:
+        super().__init__(order, batch_size, accumulation, rank, processes)
+        self._batch_size, self._pieces = batch_size, pieces
+
+    def _share_of(self, step: list[int]) -> list[list[int]]:
+        size, (batch, piece) = self._batch_size * self._pieces, divmod(self._rank, self._pieces)
+        wholes = (rows[batch * size : (batch + 1) * size] for rows in batched(step, self._batch_size * self._processes))
+        return [rows[piece * self._batch_size : (piece + 1) * self._batch_size] for rows in wholes]

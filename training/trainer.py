@@ -16,8 +16,8 @@ from numeracy.inference import processes
 from numeracy.io.spool import batched
 from numeracy.modeling.errors import NumeracyError
 from numeracy.training.compat import TrainerHooks
-from numeracy.training.contrastive import NumeracyTrainer
-from numeracy.training.sampling import OwnBatches
+from numeracy.training.contrastive import FILLER, NumeracyTrainer
+from numeracy.training.sampling import OwnBatches, OwnPieces
 
 _logger = logging.getLogger(__name__)
 
@@ -25,10 +25,16 @@ TRAINING_LOSSES = ("loss", "prediction_loss", "contrastive_loss", "reward")
 
 
 class RecipeBehaviour(TrainerHooks):
-    """Mixin: a resumable order of examples, validation on generated answers, and a stop when training diverges."""
+    """Mixin: a resumable order of examples, validation on generated answers, and a stop when training diverges.
 
-    def __init__(self, *, score_answers: Callable[[], dict[str, float]] | None = None, **kwargs: Any) -> None:
+    `pieces` is how many processes share a batch, where the loss needs the batches to be those of one process.
+    """
+
+    def __init__(
+        self, *, score_answers: Callable[[], dict[str, float]] | None = None, pieces: int | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
+        self.pieces, self._keeps_batches = pieces or 1, pieces is not None
         self._score_answers = score_answers
         # The stock ones print to standard output, which belongs to the result.
         self.remove_callback(PrinterCallback)
@@ -39,9 +45,14 @@ class RecipeBehaviour(TrainerHooks):
         if self.order is None or processes.count() == 1:
             return super().get_train_dataloader()
         sizes = self.args.per_device_train_batch_size, self.args.gradient_accumulation_steps
-        batches = OwnBatches(self.order, *sizes, processes.rank(), processes.count())
+        share = self.order, *sizes, processes.rank(), processes.count()
+        batches = OwnPieces(*share, self.pieces) if self._keeps_batches else OwnBatches(*share)
         rows: Any = self.train_dataset
-        return _Loader(rows, batch_sampler=batches, collate_fn=self.data_collator)
+
+        def collate(own: list[dict[str, Any]]) -> Any:
+            return self.data_collator(own) if own else {**self.data_collator([rows[0]]), FILLER: True}
+
+        return _Loader(rows, batch_sampler=batches, collate_fn=collate)
 
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
         loss = super().training_step(*args, **kwargs)

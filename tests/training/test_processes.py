@@ -15,6 +15,7 @@ TORCHRUN += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
 # An epoch of 22 rows ends with a short step. Dropout would draw other masks for other batches.
 SMALL = {"recipe": "finetune", "batch_size": 4, "max_steps": 8, "eval_steps": 4, "dropout": 0, "learning_rate": 1e-3}
 SMALL |= {"max_target_tokens": 6, "precision": "float32", "patience": None, "eval_batch_size": 1}
+CONTRASTIVE = {"contrastive_weight": 0.5}
 RUNS = {
     "t5": ("t5", {}),
     "one row left over": ("bart", {"batch_size": 2, "train_rows": 7, "decoder": "digits"}),
@@ -23,7 +24,11 @@ RUNS = {
     "genbert": ("bert", {}),
     "numnet": ("roberta", {"architecture": "numnet"}),
     "sft": ("llama", {"recipe": "causal-sft"}),
-    "contrastive": ("t5", {"contrastive_weight": 0.5, "gradient_accumulation": 2, "train_rows": 16}),
+    "contrastive": ("t5", CONTRASTIVE | {"gradient_accumulation": 2, "train_rows": 16}),
+    # In their short steps, a process is left with fewer rows or with none.
+    "contrastive, split batches": ("bart", CONTRASTIVE | {"train_rows": 7, "contrastive_positives": "combined"}),
+    "contrastive, split and accumulated": ("t5", CONTRASTIVE | {"gradient_accumulation": 3, "train_rows": 17}),
+    "contrastive, whole batches": ("t5", CONTRASTIVE | {"batch_size": 2, "gradient_accumulation": 4, "train_rows": 13}),
 }
 
 pytestmark = pytest.mark.slow
@@ -71,8 +76,10 @@ def test_two_processes_match_one(ranks, jobs, scratch, tmp_path, name):
     alone, together = train(**jobs[name] | {"out": tmp_path}), ranks[0][name]["result"]
     assert together == ranks[1][name]["result"]
     assert (alone["hardware"]["processes"], together["hardware"]["processes"]) == (1, 2)
-    losses = [[entry["validation_loss"] for entry in record["training"]["history"]] for record in (alone, together)]
-    assert losses[0] == pytest.approx(losses[1], abs=1e-4)
+    parts = ["train_loss", "train_prediction_loss", "train_contrastive_loss"] if "contrastive" in name else []
+    for loss in ("validation_loss", *parts):
+        losses = [[entry[loss] for entry in record["training"]["history"]] for record in (alone, together)]
+        assert losses[0] == pytest.approx(losses[1], abs=1e-4)
     # Attention ignores the bias of its keys, so Adam follows only the rounding noise there.
     one, two = (
         {key: each for key, each in weights(folder).items() if each.dim() > 1} for folder in (tmp_path, scratch / name)

@@ -1,6 +1,6 @@
 import pytest
 
-from numeracy.training.sampling import CurriculumSampler, OwnBatches, SimilarLengthSampler
+from numeracy.training.sampling import CurriculumSampler, OwnBatches, OwnPieces, SimilarLengthSampler
 
 
 def test_batches_have_like_lengths_and_each_epoch_has_its_own_order():
@@ -29,3 +29,13 @@ def test_the_processes_take_equally_many_batches_and_miss_no_row(rows):
     taken = sorted(row for share in shares for batch in share for row in batch)
     assert sorted({*taken}) == list(range(rows))
     assert len(taken) == rows or 0 < rows % 12 < 3
+
+
+@pytest.mark.parametrize("rows", range(1, 34))
+def test_pieces_join_into_the_batches_of_one_process(rows):
+    # Batches of 4 rows and steps of 4 batches, on two pairs of processes.
+    samplers = [OwnPieces(range(rows), 2, 2, rank, 4, pieces=2) for rank in range(4)]
+    shares = [list(sampler) for sampler in samplers]
+    assert len({*map(len, shares), *map(len, samplers)}) == 1
+    joined = [batch for a, b, c, d in zip(*shares, strict=True) for batch in (a + b, c + d) if batch]
+    assert joined == [list(range(start, min(start + 4, rows))) for start in range(0, rows, 4)]
