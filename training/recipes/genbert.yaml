@@ -41,7 +41,8 @@ budgets:
   paper:
     # The paper does not give its settings. These are those of GenBERT's own fine-tuning.
     model: google-bert/bert-base-uncased
-    epochs: 30
+    max_steps: 138600  # 30 epochs. In steps, so that a variant with other rows trains for as long.
+    eval_steps: 4620
     batch_size: 16
     learning_rate: 3.0e-5
     warmup: 0.1
