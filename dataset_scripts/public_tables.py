@@ -47,7 +47,7 @@ def _build(name: str, path: Path | None, read: _Reader, train: Sequence[str], te
     """`train` and `test` are the names that those files go by. A folder gives whichever of the two it has."""
     path = required(name, path)
     if path.is_dir():
-        files = [(file, names is train) for names in (train, test) if (file := _first_file(path, names))]
+        files = [(file, names is train) for names in (train, test) if (file := first_file(path, names))]
     else:
         files = [(path, split_in_name(path) == "train")]
     if not files:
@@ -55,14 +55,17 @@ def _build(name: str, path: Path | None, read: _Reader, train: Sequence[str], te
     splits: dict[str, Rows] = {"train": [], "validation": [], "test": []}
     for file, is_training in files:
         for number, row in enumerate(read(file, is_training), start=1):
-            # By the cells alone, since a table may recur with another text or under another name.
-            is_held_out = zlib.crc32(row["context"].partition(CAPTION)[0].encode()) % 10 == 0
-            split = "test" if not is_training else "validation" if is_held_out else "train"
+            split = "test" if not is_training else "validation" if is_held_out(row["context"]) else "train"
             splits[split].append({"id": f"{name}{'-train' * is_training}-{number}", **row})
     return BuiltDataset(name, {DEFAULT_CONFIG: {split: rows.copy for split, rows in splits.items() if rows}}, {})
 
 
-def _first_file(folder: Path, names: Sequence[str]) -> Path | None:
+def is_held_out(context: str) -> bool:
+    """For validation. By the cells alone, since a table may recur with another text or under another name."""
+    return zlib.crc32(context.partition(CAPTION)[0].encode()) % 10 == 0
+
+
+def first_file(folder: Path, names: Sequence[str]) -> Path | None:
     """Only one, since the publishers' repositories also hold processed copies under the same names."""
     found = (file for name in names for file in files_named(folder, name))
     return min(found, key=lambda file: len(file.parts), default=None)
@@ -249,16 +252,16 @@ def finqa(path: Path | None, seed: int) -> BuiltDataset:
 def _finqa(record: _Record, is_training: bool) -> Rows:
     qa = record["qa"]
     _check_answered(qa, "exe_ans")
-    lines = (_detokenised(line) for line in [*record["pre_text"], *record["post_text"]] if re.search(r"\w", line))
+    lines = (detokenised(line) for line in [*record["pre_text"], *record["post_text"]] if re.search(r"\w", line))
     caption = " ".join(line[0].upper() + line[1:] for line in lines)
-    context = Table([[*map(_detokenised, row)] for row in record["table"]], caption).text()
-    question = _detokenised(qa["question"])
+    context = Table([[*map(detokenised, row)] for row in record["table"]], caption).text()
+    question = detokenised(qa["question"])
     if qa["exe_ans"] in ("yes", "no"):
         return [_row(question, context, qa["exe_ans"], "", "comparison")]
     return [_row(question, context, *_finqa_answer(qa, record["table"]), "arithmetic")]
 
 
-def _detokenised(text: str) -> str:
+def detokenised(text: str) -> str:
     for pattern, replacement in _DETOKENISING:
         text = pattern.sub(replacement, text)
     return text.strip()
@@ -328,13 +331,20 @@ def hitab(path: Path | None, seed: int) -> BuiltDataset:
     return _build("hitab", path, _read_hitab, train, ("dev_samples.jsonl",))
 
 
-def _read_hitab(file: Path, is_training: bool) -> Rows:
+def hitab_tables(file: Path) -> Callable[[str], Table]:
+    """Looks up the tables that a file of questions names."""
     text_of = _tables_beside(file, ("tables.zip", "tables/raw", "tables_raw.tar.xz", "raw"), "raw/*.json")
 
     @cache
     def table(name: str) -> Table:
         with expecting("HiTab", f"The table {name}"):
             return _hitab_table(parse_json(text_of(f"raw/{name}.json"), f"The table {name}"))
+
+    return table
+
+
+def _read_hitab(file: Path, is_training: bool) -> Rows:
+    table = hitab_tables(file)
 
     def convert(record: _Record, is_training: bool) -> Rows:
         answers = [each.strip() if isinstance(each, str) else plain_number(each) for each in record["answer"]]

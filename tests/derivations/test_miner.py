@@ -40,6 +40,7 @@ def test_the_papers_first_figure():
         "operation": "SUB",
         "operands": ["76.58", "65.78"],
         "derivation": "76.58 − 65.78",
+        "expression": "76.58 - 65.78",
     }
 
 
@@ -51,6 +52,10 @@ def test_the_papers_first_figure():
         ("Ours and Theirs have a total accuracy of 162.87.", "SUM"),
         ("The F1 of Ours times that of Random is 957.25.", "MUL"),
         ("Ours has 6.13 times the F1 of Random.", "DIV"),
+        ("The accuracy of Ours is 19.1% higher than that of Theirs.", "CHANGE"),
+        ("Random reaches 16.3% of the F1 of Ours.", "SHARE"),
+        ("The total accuracy is 196.17.", "TOTAL"),
+        ("The average accuracy is 65.39.", "MEAN"),
         ("Ours has an F1 score 10.9 points higher than Theirs.", None),
         ("Ours has an F1 score about 11 points higher than Theirs.", None),
         ("Theirs has an accuracy of 88.55.", None),

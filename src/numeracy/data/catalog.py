@@ -69,6 +69,8 @@ DATASETS = {
         "WikiBio", "table-to-text", "wikibio.build", "cc-by-sa-3.0", "Lebret, Grangier and Auli (2016)"
     ),
     "released-pairs": DatasetFacts("Source and target pairs", "text-generation", "released_pairs.build"),
+    # Of four datasets, two of which bind a copy to their own terms.
+    "report-numbers": DatasetFacts("Masked numbers of public reports", "fill-mask", "report_numbers.build", "other"),
     MINED: DatasetFacts("Inferable Number Prediction", "fill-mask", ""),  # Made of another, by `mined_dataset`.
 }
 BUILT_IN_NAMES = [name for name, facts in DATASETS.items() if facts.builder]

@@ -58,11 +58,12 @@ def mined_dataset(
 
 def summary_tables(counts: Mapping[str, Mapping[str, int]]) -> dict[str, list[list[str]]]:
     """The paper's Tables 1 and 2, for what was mined."""
-    sizes = [["Split", "Texts", "Numbers", "Inferable", "Repeated in their sentence", "In overlong sentences", "Rows"]]
+    sizes = [["Split", "Texts", "Numbers", "Inferable", "Repeated in their sentence", "In overlong sentences"]]
+    sizes[0] += ["Calculated, but shown", "Rows"]
     shares = [["Split", *OPERATIONS]]
     for split, found in counts.items():
         rows = sum(found.get(name, 0) for name in OPERATIONS)
-        keys = ("texts", "numbers", "inferable", "repeated_in_sentence", "in_overlong_sentence")
+        keys = ("texts", "numbers", "inferable", "repeated_in_sentence", "in_overlong_sentence", "calculated_but_shown")
         sizes.append([split, *(f"{found.get(key, 0):,}" for key in keys), f"{rows:,}"])
         shares.append([split, *(f"{found.get(name, 0) / max(rows, 1):.2f}" for name in OPERATIONS)])
     return {"Table 1: what was mined": sizes, "Table 2: share of each operation": shares}

@@ -1,7 +1,7 @@
 """The calculations worth trying for one claimed number, from the likeliest to the least likely."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -9,18 +9,27 @@ from numeracy.derivations import cues
 from numeracy.derivations.claims import Claim
 from numeracy.derivations.evidence import Cell, Evidence, Region
 from numeracy.derivations.operations import (
+    AGGREGATES,
+    CHANGE_ON_OLD,
     DIFFERENCE,
+    FALL,
+    FALL_TO_NEW,
     PRODUCT,
     QUOTIENT,
+    RISE,
+    RISE_TO_NEW,
+    SHARE,
     SUM,
     Operation,
     PairIndex,
 )
 from numeracy.modeling.expressions import Expression, Literal, evaluate, exact, literals, render
-from numeracy.modeling.text_quantities import is_comparable
+from numeracy.modeling.text_quantities import is_comparable, is_year
 
 # So few pairs of a small source are tried with every operation, whatever the sentence's words.
 _HANDFUL = 3
+MOST_TERMS = 6  # Of a total or a mean. A longer one would not fit a model's output.
+_PERCENTAGES = ("CHANGE", "SHARE")
 _SIGNED = re.compile(r"(?i)\D*(?:[-‐-—−﹣－]|\b(?:minus|negative)\b)")
 _ACCOUNTING_MARKS = re.compile(r"[(（]\s*|\s*[)）]|\s*[-−–]$")
 
@@ -79,6 +88,7 @@ class ClaimSearches(NamedTuple):
     claim: Claim
     direction: cues.Direction
     region: Region
+    in_report: bool = False  # There, most numbers follow from nothing that is shown, so cues count only close by.
 
     def among_pairs(self, index: PairIndex[Cell]) -> Iterator[Search]:
         def suggests(cue: cues.Cue) -> bool:
@@ -86,39 +96,113 @@ class ClaimSearches(NamedTuple):
             return is_free or bool(cue.search(self.sentence))
 
         claim = self.claim
-        if claim.is_fraction and claim.number.value < 1 and not self.evidence.is_small:  # `1/5 of theirs`.
+        if self.in_report:
+            operations = [DIFFERENCE] * self._is_a_change + self._to_a_percentage()
+        elif claim.is_fraction and claim.number.value < 1 and not self.evidence.is_small:  # `1/5 of theirs`.
             operations = [QUOTIENT]
         else:
             operations = [DIFFERENCE] * suggests(cues.COMPARISON)
             operations += [SUM] * (suggests(cues.TOTAL) and not self.direction.is_close)
-            if not claim.is_percentage:
+            if claim.is_percentage:
+                operations += self._to_a_percentage()
+            else:
                 operations += [QUOTIENT] * suggests(cues.TIMES)
                 operations += [PRODUCT] * (suggests(cues.TIMES) or (index.pairs <= _HANDFUL and suggests(cues.TOTAL)))
         return (self._pairs(index, operation) for operation in operations if index.pairs)
 
-    def _pairs(self, index: PairIndex[Cell], operation: Operation) -> Search:
-        claim = self.claim
-        # A model is not to be taught that 2.4 is 2, or that sums are approximate.
-        must_be_exact = claim.is_vague or operation in (SUM, DIFFERENCE) or claim.low == claim.high
+    def within_the_sentence(self, index: PairIndex[Cell]) -> Iterator[Search]:
+        """For when the evidence is the sentence's other numbers: `rose $10 million, or 40%, to $35 million`."""
+        yield from self.among_pairs(index)
+        if not self._is_a_change:
+            operations = [SUM, DIFFERENCE]
+        elif self.claim.is_percentage and 0 < self.claim.number.value < 99:
+            operations = [CHANGE_ON_OLD, RISE_TO_NEW if self.direction.sign > 0 else FALL_TO_NEW]
+        else:
+            return
+        # Each of these starts from a change that the sentence states.
+        changes = {cell for cell, each in self.evidence.quantities.items() if cues.states_a_change(each, each.line)}
+        for operation in operations if changes and index.pairs else ():
+            yield self._pairs(index, operation, changes)
 
+    def over_lines(self, lines: Sequence[Sequence[Cell]]) -> Iterator[Search]:
+        """The total or the mean of a whole row or column. A total of two is a pair's sum."""
+        is_open = not self.in_report or (self.claim.is_precise and not cues.SERIES.search(self.sentence))
+        for name, build, cue, fewest in (("TOTAL", "total", cues.TOTAL, 3), ("MEAN", "mean", cues.MEAN, 2)):
+            if cue.search(self.sentence) and is_open and not self.direction.is_close:
+                parts = ([cell for cell in line if cell.row not in self.evidence.total_rows] for line in lines)
+                fitting = [line for line in parts if fewest <= len(line) <= MOST_TERMS and self._are_alike(line)]
+                if fitting:
+                    yield self._among([Derivation.of(name, AGGREGATES[build], line) for line in fitting])
+
+    @property
+    def _is_a_change(self) -> bool:
+        return cues.states_a_change(self.claim.number, self.sentence)
+
+    def _to_a_percentage(self) -> list[Operation]:
+        claim = self.claim
+        if not claim.is_percentage:
+            return []
+        if self._is_a_change:
+            return [FALL if self.direction.sign < 0 < claim.number.value else RISE]
+        is_share = cues.SHARE.search(self.sentence) and claim.high < 100
+        return [SHARE] * bool(is_share) + [RISE] * bool(cues.CHANGE.search(self.sentence) and not self.in_report)
+
+    def _among(self, derivations: Sequence[Derivation]) -> Search:
+        values = [evaluate(each.expression) for each in derivations]
+        return Search(
+            len(values),
+            lambda low, high: sum(low <= value <= high for value in values),
+            lambda: filter(self._gives_the_claim, derivations),
+        )
+
+    def _pairs(self, index: PairIndex[Cell], operation: Operation, one_of: Set[Cell] | None = None) -> Search:
         def find() -> Iterator[Derivation]:
-            for _, *pair in index.find([operation], float(claim.low), float(claim.high)):
-                if self._makes_sense(operation, *pair):
-                    value = evaluate((derivation := Derivation.of(operation.name, operation.build, pair)).expression)
-                    if value == exact(claim.number.value) if must_be_exact else claim.low <= value <= claim.high:
-                        yield derivation
+            for _, *pair in index.find([operation], float(self.claim.low), float(self.claim.high)):
+                if (one_of is None or one_of & {*pair}) and self._makes_sense(operation, *pair):
+                    yield from filter(self._gives_the_claim, [Derivation.of(operation.name, operation.build, pair)])
 
         return Search(index.pairs, lambda low, high: index.count(operation, low, high), find)
 
-    def _makes_sense(self, operation: Operation, first: Cell, second: Cell) -> bool:
-        quantities = self.evidence.quantities[first], self.evidence.quantities[second]
-        if not {first.row, second.row} & self.region.rows or (
-            quantities[0].kind == "year" and operation is not DIFFERENCE
-        ):
+    def _gives_the_claim(self, derivation: Derivation) -> bool:
+        """A model is not to be taught that 2.4 is 2, or that sums are approximate.
+
+        But a text in millions does round the sums of a table in thousands, and a report's 5% is seldom exact.
+        """
+        claim, value = self.claim, evaluate(derivation.expression)
+        is_finer = self.in_report and claim.high - claim.low >= 10 and self.evidence.table is not None
+        must_be_exact = derivation.operation in ("SUM", "SUB", "TOTAL") and not is_finer
+        must_be_exact |= claim.is_vague and not (self.in_report and derivation.operation in _PERCENTAGES)
+        return value == exact(claim.number.value) if must_be_exact else claim.low <= value <= claim.high
+
+    def _are_alike(self, cells: Sequence[Cell]) -> bool:
+        """Whether they are amounts whose sum would be of the claim's kind."""
+        quantities = [self.evidence.quantities[cell] for cell in cells]
+        if any(each.kind != "amount" for each in quantities):
             return False
-        start, end = quantities[0].period, quantities[1].period
-        if not (self.direction.is_over_time and start and end and operation is DIFFERENCE):
+        if self.claim.is_percentage:
+            return all(each.is_percentage for each in quantities)
+        if self.evidence.table is None:
+            return all(each.unit == self.claim.number.unit for each in quantities)
+        return all(each.unit != "%" for each in quantities)
+
+    def _makes_sense(self, operation: Operation, first: Cell, second: Cell) -> bool:
+        one, other = self.evidence.quantities[first], self.evidence.quantities[second]
+        if not {first.row, second.row} & self.region.rows or (one.kind == "year" and operation is not DIFFERENCE):
+            return False
+        if operation.name in _PERCENTAGES:
+            if "%" in (one.unit, other.unit) or is_year(one.text) or is_year(other.text):
+                return False
+            if self.evidence.table is None and one.unit != other.unit:
+                return False
+        elif self.in_report and not self._are_alike([first, second]):
+            return False
+        start, end = one.period, other.period
+        if not (start and end):
+            return True
+        if operation is SHARE:
+            return start == end
+        if not (self.direction.is_over_time and operation in (DIFFERENCE, RISE, FALL)):
             return True
         # The base of a change comes first. Only a fall's difference is the earlier number minus the later one.
-        is_reversed = self.direction.sign < 0 < self.claim.number.value
+        is_reversed = operation is DIFFERENCE and self.direction.sign < 0 < self.claim.number.value
         return start > end if is_reversed else start < end

@@ -1,11 +1,12 @@
 """The numbers that a sentence asserts, each with the range of values that could have been written so."""
 
 import re
+from dataclasses import replace
 from decimal import Context, Decimal
 from typing import NamedTuple
 
 from numeracy.modeling.text_numbers import Number, find_numbers
-from numeracy.modeling.text_quantities import is_comparable, read_sentence
+from numeracy.modeling.text_quantities import is_comparable, is_year, read_sentence
 
 ARITHMETIC = Context(prec=60)
 
@@ -29,6 +30,7 @@ class Claim(NamedTuple):
     high: Decimal
     digits: tuple[int, int] | None  # Where its sign and digits stand in the sentence. None for a number word.
     is_hedged: bool = False  # As in `about 40` or `under 45`.
+    is_date: bool = False  # A year, or a day of the month.
 
     @property
     def is_percentage(self) -> bool:
@@ -43,6 +45,16 @@ class Claim(NamedTuple):
         """Whether it has only one significant digit, which nearly any large table holds or yields somewhere."""
         return self.high > self.low and abs(self.high + self.low) < 20 * (self.high - self.low)
 
+    @property
+    def is_precise(self) -> bool:
+        """Whether it has three significant digits or more."""
+        return abs(self.high + self.low) >= 200 * (self.high - self.low)
+
+    def counted_in(self, unit: Decimal) -> "Claim":
+        """As a table in thousands or millions would give it."""
+        value, low, high = (ARITHMETIC.divide(each, unit) for each in (self.number.value, self.low, self.high))
+        return self._replace(number=replace(self.number, value=value), low=low, high=high)
+
 
 def claims_in(sentence: str, locale: str) -> list[Claim]:
     claims = []
@@ -51,7 +63,8 @@ def claims_in(sentence: str, locale: str) -> list[Claim]:
         before = sentence[max(number.start - _CONTEXT, 0) : number.start]
         # Alone, `one` is nearly always a pronoun.
         if (number.unit or not _LABEL_BEFORE.search(before)) and number.text.lower() != "one":
-            claims.append(_claim(number, before, locale))
+            is_date = quantity.kind == "day" or (not number.unit and is_year(number.text, 1000))
+            claims.append(_claim(number, before, locale)._replace(is_date=is_date))
     return claims
 
 
@@ -63,6 +76,13 @@ def _claim(number: Number, before: str, locale: str) -> Claim:
     is_hedged = bool(_HEDGE.search(before))
     half = ARITHMETIC.divide(rounding_of(number, locale)[is_hedged], 2)
     return Claim(number, ARITHMETIC.subtract(value, half), ARITHMETIC.add(value, half), digits, is_hedged)
+
+
+def multiplier_of(number: Number, locale: str) -> Decimal:
+    """A million, for `$3.5 million`."""
+    found = _DIGITS.search(number.text)
+    written = next((each.value for each in find_numbers(found[0], locale=locale)), None) if found else None
+    return ARITHMETIC.divide(number.value, written).copy_abs() if written else Decimal(1)
 
 
 def rounding_of(number: Number, locale: str) -> tuple[Decimal, Decimal]:

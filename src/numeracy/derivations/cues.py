@@ -18,6 +18,12 @@ ORDERING = _starting(
 )
 TOTAL = _starting(r"total|sum\b|overall|combin|together|in all\b|both\b|altogether")
 TIMES = re.compile(r"(?i)\b(?:times|ratio|factor|per|each|every|averag\w+|speed-?up|multipl\w+)\b|fold\b|\d ?[x×]")
+MEAN = _starting(r"averag|mean\b")
+SHARE = re.compile(
+    r"(?i)(?:%|per ?cent),? of\b|\b(?:represent|account|compris|share\b|percentage of|ma[dk]e up|margin)"
+)
+CHANGE = _starting(r"chang")
+SERIES = _starting(r"respectively|weighted")  # Its numbers stand side by side, and do not combine.
 _UP_IN_TIME, _DOWN_IN_TIME = (
     r"r[io]se|gr[eo]w|increas|up\b|climb|jump",
     r"drop|f[ae]ll|decreas|declin|down\b|shr[aiu]nk",
@@ -36,6 +42,16 @@ class Direction(NamedTuple):
     sign: int = 0  # Up, down, or unstated.
     is_over_time: bool = False  # `rose` says which number came later, and `higher` does not.
     is_close: bool = False  # As in `rose by 5%`, where the number is itself the change.
+
+
+_RESTATED = re.compile(r"(?:,? or|,| ?\() ?\Z")
+
+
+def states_a_change(number: Number, sentence: str) -> bool:
+    """As both numbers do in `rose $5 million, or 4%`. The words are right beside it, and not just in the sentence."""
+    direction = direction_of(number, sentence)
+    is_restated = number.unit == "%" and _RESTATED.search(sentence, 0, number.start)
+    return direction.is_close or bool(direction.sign and is_restated)
 
 
 def direction_of(number: Number, sentence: str) -> Direction:

@@ -95,12 +95,12 @@ class Evidence:
         shared = content_words(self.quantities[cell].surroundings) & content_words(around(sentence, number))
         return any(word[0].isalpha() for word in shared)
 
-    def region_of(self, sentence: str, quoted: Collection[Cell]) -> Region:
+    def region_of(self, sentence: str, quoted: Collection[Cell], most_rows: int | None = None) -> Region:
         """The rows and columns that the sentence names or quotes from. Where it names none, it may mean any."""
         words = content_words(sentence)
         scores = dict(zip(self._row_words, overlaps(list(self._row_words.values()), words), strict=True))
         rows = sorted((row for row in scores if scores[row]), key=lambda row: -scores[row])
-        rows = rows[:_MOST_SENTENCES] if self.table is None else rows
+        rows = rows[:_MOST_SENTENCES] if self.table is None else rows[:most_rows]
         columns = {column for column, own in self._column_words.items() if own & words}
         shared = words & set().union(*(self._row_words[row] for row in rows), *self._column_words.values())
         columns &= self.everything.columns

@@ -35,6 +35,10 @@ REVERSE_QUOTIENT = Operation("DIV", partial(node, "/"), lambda a, x: a / x)
 SHARE = Operation("SHARE", lambda a, b: node("*", node("/", b, a), 100), lambda a, x: x * a / 100)
 RISE = Operation("CHANGE", BINARY["percent_rise"], lambda a, x: a + x * a / 100)
 FALL = Operation("CHANGE", BINARY["percent_fall"], lambda a, x: a - x * a / 100)
+# A percent change from the change itself, and either the old value or the new one.
+CHANGE_ON_OLD = SHARE._replace(name="CHANGE")
+RISE_TO_NEW = Operation("CHANGE", lambda a, b: SHARE.build(node("-", a, b), b), lambda a, x: x * a / (100 + x))
+FALL_TO_NEW = Operation("CHANGE", lambda a, b: SHARE.build(node("+", a, b), b), lambda a, x: x * a / (100 - x))
 
 # Of a row, a column or a run of numbers.
 AGGREGATES: dict[str, Callable[..., Expression]] = {
