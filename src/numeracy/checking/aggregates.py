@@ -8,9 +8,9 @@ from numeracy.checking import wording
 from numeracy.checking.binding import TINY_SOURCE, Binding
 from numeracy.checking.facts import Fact, Series, facts_in
 from numeracy.checking.lines import ALL_PERIODS, FEW, Line, Reading, levels, undated
-from numeracy.checking.units import RATE, currency_of
 from numeracy.derivations.operations import DIFFERENCE, PRODUCT, QUOTIENT, SHARE, SUM
 from numeracy.modeling.expressions import Literal, exact, node
+from numeracy.modeling.text_units import RATE, currency_of
 
 _LONGEST_RUN, _MOST_ROWS_FOR_RUNS = 8, 40
 _CUES = {"median": wording.MEDIAN, "mean": wording.MEAN, "total": wording.TOTAL}

@@ -7,8 +7,8 @@ from heapq import nlargest
 from numeracy.checking import wording
 from numeracy.checking.facts import Fact, Facts, Series
 from numeracy.checking.statements import Phrase, Statement
-from numeracy.checking.units import RATE, are_convertible, currency_of, is_a_unit
 from numeracy.modeling.text_labels import Match, Word, words_of
+from numeracy.modeling.text_units import RATE, are_convertible, currency_of, is_a_unit
 
 # Scores count matched words, and a word in the number's own clause weighs about one.
 _MARGIN = 0.25  # Series that score this close to the best may be meant as well.

@@ -6,8 +6,8 @@ from fractions import Fraction
 from numeracy.checking import wording
 from numeracy.checking.lines import Reading
 from numeracy.checking.statements import Statement
-from numeracy.checking.units import RATE, are_convertible, currency_of
 from numeracy.modeling.expressions import exact
+from numeracy.modeling.text_units import RATE, are_convertible, currency_of
 
 _WRONG_SCALES = [Fraction(1000) ** power for power in (-3, -2, -1, 1, 2, 3)]
 

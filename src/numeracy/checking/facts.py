@@ -11,13 +11,13 @@ from functools import cached_property
 from numeracy.checking import wording
 from numeracy.checking.mentions import Vocabulary
 from numeracy.checking.thesaurus import Labels
-from numeracy.checking.units import Measure
 from numeracy.derivations.evidence import Cell
 from numeracy.modeling.text_labels import LabelIndex, words_of
 from numeracy.modeling.text_numbers import Number
 from numeracy.modeling.text_periods import Period
 from numeracy.modeling.text_quantities import Quantity
 from numeracy.modeling.text_totals import is_total_label
+from numeracy.modeling.text_units import Measure
 
 _BEFORE_AN_AMOUNT = re.compile(r"(?i)\b(?:was|were|is|sold|reached|totall?ed) \Z")
 _MOST_EQUAL = 200  # Facts of one size that are looked at.

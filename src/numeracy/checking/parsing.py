@@ -12,9 +12,9 @@ from numeracy.checking.directions import read_direction
 from numeracy.checking.mentions import CITATION, HEDGE, Mention, Vocabulary, mentions_in
 from numeracy.checking.pieces import pieces_of
 from numeracy.checking.statements import REACH, Phrase, Statement, texts_in
-from numeracy.checking.units import measure_after
 from numeracy.modeling.text_labels import Word, words_of
 from numeracy.modeling.text_periods import Period
+from numeracy.modeling.text_units import measure_after
 
 _CLAUSE_END = re.compile(
     r"(?i)[,;:)(—]|\b(?:but|while|whereas|versus|vs|compared|followed|against)\b| [-–] (?=\D)(?!\w+ ?[,.])(?![a-z])"

@@ -9,12 +9,12 @@ from numeracy.checking.facts import Fact, Facts, Series
 from numeracy.checking.mentions import Vocabulary
 from numeracy.checking.parsing import statements_in
 from numeracy.checking.statements import Phrase, Statement
-from numeracy.checking.units import currency_of
 from numeracy.derivations.evidence import Cell
 from numeracy.modeling.expressions import exact
 from numeracy.modeling.text_labels import words_of
 from numeracy.modeling.text_periods import Period, find_periods
 from numeracy.modeling.text_quantities import is_comparable
+from numeracy.modeling.text_units import currency_of
 
 _JOINS_PHRASES = r"(?:['’]s| (?:of|in|for|and|from|before|after|on|per|at|to)(?: the| an?)?) "
 # A capital that starts a sentence shows no name, unless another follows.

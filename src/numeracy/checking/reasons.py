@@ -8,10 +8,10 @@ from numeracy.checking.binding import Binding
 from numeracy.checking.facts import Fact
 from numeracy.checking.lines import Reading
 from numeracy.checking.statements import Statement
-from numeracy.checking.units import currency_of
 from numeracy.modeling.expressions import decimals_of, exact, rounded
 from numeracy.modeling.text_literals import separators_for
 from numeracy.modeling.text_numbers import Number, parse_number
+from numeracy.modeling.text_units import currency_of
 
 _SCALE_NAMES = {10**3: " thousand", 10**5: " lakh", 10**6: " million", 10**7: " crore", 10**9: " billion"}
 _UNIT_NAMES = {"%": "%", "points": " percentage points", "times": " times"}

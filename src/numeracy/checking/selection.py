@@ -11,9 +11,9 @@ from numeracy.checking.binding import Binding
 from numeracy.checking.facts import Series
 from numeracy.checking.lines import FEW, Reading
 from numeracy.checking.thesaurus import opposites_of
-from numeracy.checking.units import Measure, is_a_unit, measure_after
 from numeracy.modeling.expressions import Expression, Node, literals
 from numeracy.modeling.text_labels import stem
+from numeracy.modeling.text_units import Measure, is_a_unit, measure_after
 
 _JOINT = re.compile(r"(?i)(?: [\w-]+){0,2}(?:,|,? and| plus| &)(?: [\w-]+){0,2} ")
 _PER = re.compile(r"(?i)\b(?:per|for (?:every|each)) (?:1[0,]+ )?([a-z]+)")

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from numeracy.checking import wording
 from numeracy.checking.mentions import Mention
-from numeracy.checking.units import Measure
 from numeracy.modeling.text_labels import Word
 from numeracy.modeling.text_periods import Period
+from numeracy.modeling.text_units import Measure
 
 REACH = 400  # Characters on each side of a number that are looked at, which keeps time linear in a long sentence.
 Phrase = list[Word]  # Words with nothing but spaces between them, like `cloud revenue`.

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from numeracy.checking import wording
 from numeracy.checking.facts import Fact, Facts, Series
-from numeracy.checking.units import currency_in, currency_of, measure_after, measure_in
 from numeracy.derivations.evidence import Cell
 from numeracy.modeling.expressions import exact
 from numeracy.modeling.text_periods import Period, find_periods
 from numeracy.modeling.text_quantities import Quantity, is_comparable, is_year, read_cell, scale_in
 from numeracy.modeling.text_tables import Table, header_rows
 from numeracy.modeling.text_totals import is_breakdown_label
+from numeracy.modeling.text_units import currency_in, currency_of, measure_after, measure_in
 
 _PERCENT = re.compile(r"(?i)(?<!\d)%|\b(?:per ?cent\w*|pct)\b")
 _ALL_IN_PERCENT = re.compile(r"(?i)\(%\)|\bin (?:per ?cent|%)")

@@ -117,3 +117,8 @@ def are_convertible(one: Measure | None, other: Measure | None) -> bool:
 
 def is_a_unit(word: str) -> bool:
     return word.lower().rstrip("2²") in _MEASURES or word.lower().removesuffix("s") in _MEASURES
+
+
+def measure_named(word: str) -> Measure | None:
+    found = re.fullmatch(_NAME, word, re.IGNORECASE)
+    return _measure(found) if found else None
