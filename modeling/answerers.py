@@ -16,7 +16,9 @@ from .calculator_programs import UNANSWERABLE
 from .calculator_tokens import tokenize_problem
 from .configuration_numeracy import CALCULATION
 from .errors import NumeracyError
+from .exact_arithmetic import ExactArithmetic
 from .prompts import (
+    WORKED_EXAMPLES,
     Content,
     Prompt,
     Query,
@@ -34,6 +36,7 @@ from .text_sentences import question_index, sentences
 from .text_tables import Table, find_table
 
 _INPUT_TOKENS, _TARGET_TOKENS = 512, 64  # For a model that does not say what it was trained with.
+_WORKING_TOKENS = 256
 _TOKENS_A_ROUND = 16
 
 
@@ -59,16 +62,24 @@ class Answerer:
         abstain: bool = True,
         threshold: float | None = None,
         decimals: int | None = None,
+        exact_arithmetic: bool = False,
     ) -> None:
         check_options(decimals, threshold)
         if not self.calculates and (threshold is not None or decimals is not None):
             raise NumeracyError("This model writes digits, so it takes no threshold or decimals. Leave them out.")
+        if exact_arithmetic and not self.takes_shots:
+            raise NumeracyError("exact_arithmetic is for a model that writes text, which this is not. Leave it out.")
         self.model, self.tokenizer, self.config = model, tokenizer, model.config
         self.locale: str = locale or getattr(self.config, "locale", "en")
         # A model that calculates reads any. Another gets the numbers in its own, and its reply is converted back.
         self._own_locale: str = self.locale if self.calculates else getattr(self.config, "locale", self.locale)
         self.abstain, self.threshold, self.decimals = abstain, threshold, decimals
+        self.wants_working = exact_arithmetic
+        self.processors = [ExactArithmetic(tokenizer, locale=self._own_locale)] if exact_arithmetic else []
         inputs, targets, own_beams = self._trained_limits()
+        if exact_arithmetic:
+            targets = max_target_tokens or min(_WORKING_TOKENS, (self.positions or 4 * _WORKING_TOKENS) // 4)
+            inputs = min(2 * _INPUT_TOKENS, self.input_room(self.positions or 4 * _INPUT_TOKENS, targets))
         self.max_input_tokens, self.max_target_tokens = max_input_tokens or inputs, max_target_tokens or targets
         self.beams = beams or own_beams
         for setting, tokens in self._lengths().items():
@@ -105,7 +116,12 @@ class Answerer:
 
         context = convert_context(query.context, self.locale, self._own_locale)
         shots: Any = [tuple(map(converted, shot)) for shot in query.shots]
-        return query._replace(question=converted(query.question), context=context, shots=shots)
+        if self.wants_working:
+            shots = [
+                tuple(convert_numbers(text or "", "en", self._own_locale) for text in each) for each in WORKED_EXAMPLES
+            ]
+        question = converted(query.question)
+        return query._replace(question=question, context=context, shots=shots, wants_working=self.wants_working)
 
     def _trained_limits(self) -> tuple[int, int, int]:
         """The most input tokens, the most target tokens, and the beams."""
@@ -138,6 +154,7 @@ class Answerer:
             length_penalty=1.0,
             forced_eos_token_id=None,
             return_dict_in_generate=True,
+            **({"logits_processor": self.processors} if self.processors else {}),
             **options,
         )
 

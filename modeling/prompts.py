@@ -16,11 +16,32 @@ Shot = tuple[str | None, str, str]  # A question, its context and its answer.
 _ROWS_AT_ONCE = 2000  # The tokenizer's output takes far more memory than its ids.
 
 
+# From an instruction alone, a small model does not learn to write its arithmetic in figures.
+WORKED_EXAMPLES: Sequence[Shot] = (
+    (
+        "How many seats are free?",
+        "A hall has 14 rows of 22 seats. 175 seats are taken.",
+        "The hall has 14 * 22 = 308 seats. The free seats are 308 - 175 = 133. The answer is 133.",
+    ),
+    (
+        "What does a ticket cost now?",
+        "A ticket cost $46.50, and then its price rose by 8%.",
+        "The rise is 8% of 46.50 = 3.72. It now costs 46.50 + 3.72 = 50.22. The answer is 50.22.",
+    ),
+    (
+        "How much does each jar get?",
+        "Mira has 1,530 grams of honey and 4 spoons. She shares the honey equally among 6 jars.",
+        "Each jar gets 1530 / 6 = 255 grams. The answer is 255.",
+    ),
+)
+
+
 class Query(NamedTuple):
     question: str | None  # None for a source that is to be described.
     context: str | Table = ""
     shots: Sequence[Shot] = ()  # Solved examples that come before it.
     id: str = ""  # For messages.
+    wants_working: bool = False
 
 
 class Prompt(NamedTuple):
@@ -47,10 +68,10 @@ def causal_content(tokenizer: Any, query: Query) -> Content:
     asked = query.question, str(query.context)
     if not tokenizer.chat_template:
         return "".join(f"{_plain(*shot)} {answer}\n\n" for *shot, answer in query.shots) + _plain(*asked)
-    messages = []
+    messages, request = [], "Show each calculation." if query.wants_working else "Give only the answer."
     for *shot, answer in query.shots:
-        messages += [_from_user(*shot), {"role": "assistant", "content": answer}]
-    return [*messages, _from_user(*asked)]
+        messages += [_from_user(*shot, request), {"role": "assistant", "content": answer}]
+    return [*messages, _from_user(*asked, request)]
 
 
 def _plain(question: str | None, context: str | None) -> str:
@@ -58,8 +79,8 @@ def _plain(question: str | None, context: str | None) -> str:
     return "".join(f"{name}: {text}\n" for name, text in lines.items() if text) + "Answer:"
 
 
-def _from_user(question: str | None, context: str | None) -> dict[str, str]:
-    asked = question and f"{question} Give only the answer."
+def _from_user(question: str | None, context: str | None, request: str) -> dict[str, str]:
+    asked = question and f"{question} {request}"
     return {"role": "user", "content": "\n".join(filter(None, (context, asked)))}
 
 

@@ -22,7 +22,8 @@ import numeracy
 
 BLOCK = re.compile(r"^```(bash|console|python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SLOW = re.compile(
-    r"\btrain\b|reproduce|publish|retrofit|Trainer|my-model|make |--path|google/|numeracy-t5|numeracy evaluate"
+    r"\btrain\b|reproduce|publish|retrofit|Trainer|my-model|make |--path|google/|HuggingFaceTB/"
+    r"|numeracy-t5|numeracy evaluate"
 )
 NOT_RUN = {
     "pip install": "wheel_check.py installs",

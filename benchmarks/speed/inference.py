@@ -3,14 +3,15 @@
 import random
 import re
 import tempfile
+import time
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
 import torch
-from timing import Line, command_cost, drop_examples, speed_ratio, time_ratio
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationMixin
+from timing import Line, command_cost, drop_examples, seconds, speed_ratio, time_ratio
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationMixin
 
 import numeracy
 from numeracy import find_numbers, retrofit
@@ -54,6 +55,34 @@ def tokenizer() -> Iterator[Line]:
             "texts": len(passages),
             "tokens": own_tokens / stock_tokens,
         }
+
+
+def exact_arithmetic() -> Iterator[Line]:
+    """The processor is timed within `generate`, since two whole runs would write different texts, and vary by more."""
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model, own_tokenizer = AutoModelForCausalLM.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    numeracy.ExactArithmetic(own_tokenizer)  # Reads the vocabulary, once.
+    rng, spent = random.Random(0), [0.0]
+
+    class Timed(numeracy.ExactArithmetic):
+        def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
+            started = time.perf_counter()
+            changed = super().__call__(input_ids, scores)
+            spent[0] += time.perf_counter() - started
+            return changed
+
+    def sums(count: int) -> str:
+        pairs = [(rng.randrange(100, 1000), rng.randrange(10, 100)) for _ in range(count)]
+        return "".join(f"Then {a} * {b} = {a * b}.\n" for a, b in pairs)
+
+    for rows, lines in ((1, 5), (1, 100), (16, 5)):
+        prompts = own_tokenizer([sums(lines) for _ in range(rows)], padding=True, padding_side="left")
+        batch, spent[0] = prompts.convert_to_tensors("pt"), 0.0
+        options = {"min_new_tokens": 128, "max_new_tokens": 128, "do_sample": False}
+        whole = seconds(partial(model.generate, **batch, **options, logits_processor=[Timed(own_tokenizer)]))
+        case = f"A batch of {rows}, after {batch['input_ids'].shape[1]:,} tokens"
+        case += f". Ours takes {1000 * spent[0] / 128:.2f} ms a step"
+        yield {"case": case, "ratio": whole / (whole - spent[0]), "seconds": whole}
 
 
 def digit_places() -> Iterator[Line]:

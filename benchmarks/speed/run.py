@@ -18,6 +18,7 @@ RECORDS = Path(__file__).resolve().parents[2] / "results/benchmarks/speed"
 MODULES = {
     **dict.fromkeys(("parser", "parser_scaling"), "inference"),
     **dict.fromkeys(("tokenizer", "digit_places", "calculation", "genbert_cache", "ask", "ask_tables"), "inference"),
+    "exact_arithmetic": "inference",
     **dict.fromkeys(("checker", "checker_scaling"), "checking"),
     **dict.fromkeys(("recipes", "contrastive"), "trainers"),
     **dict.fromkeys(("startup", "scaling"), "commands"),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from numeracy.inference.ask import ask
     from numeracy.modeling.answers import Answer
     from numeracy.modeling.architectures import register
+    from numeracy.modeling.exact_arithmetic import ExactArithmetic
     from numeracy.models.retrofit import retrofit
     from numeracy.training.contrastive import NumeracyTrainer
     from numeracy.training.reward import numeric_reward
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Answer",
     "CheckedNumber",
+    "ExactArithmetic",
     "Number",
     "NumeracyError",
     "NumeracyTrainer",
@@ -44,6 +46,7 @@ __all__ = [
 _LAZY_MODULES = {
     "Answer": "numeracy.modeling.answers",
     "CheckedNumber": "numeracy.checking.check",
+    "ExactArithmetic": "numeracy.modeling.exact_arithmetic",
     "NumeracyTrainer": "numeracy.training.contrastive",
     "ask": "numeracy.inference.ask",
     "audit": "numeracy.auditing.run",

@@ -59,7 +59,8 @@ def space_folder(tmp_path_factory):
 @pytest.mark.pretrained
 def test_each_repository_goes_up_in_one_commit_as_it_was_staged(published):
     hub, staged, report = published
-    kinds = dict.fromkeys(bundled_names(), "model") | {"contextual-bias-qa": "dataset", "demo": "space"}
+    kinds = dict.fromkeys([*bundled_names(), "exact-arithmetic"], "model")
+    kinds |= {"contextual-bias-qa": "dataset", "demo": "space"}
     assert {each["id"]: each["type"] for each in report} == {f"numeracy/{name}": kind for name, kind in kinds.items()}
     for each in report:
         repository, folder = hub.repositories[each["type"], each["id"]], staged.parent / each["id"]
@@ -106,7 +107,19 @@ def test_the_shipped_datasets_card_is_the_staged_one(published):
 
 
 def test_the_data_goes_first_and_the_space_last():
-    assert list(our_repositories("me")) == [f"me/{name}" for name in ("contextual-bias-qa", *bundled_names(), "demo")]
+    names = "contextual-bias-qa", *bundled_names(), "exact-arithmetic", "demo"
+    assert list(our_repositories("me")) == [f"me/{name}" for name in names]
+
+
+@pytest.mark.slow
+@pytest.mark.pretrained
+def test_a_stranger_gets_exact_arithmetic_by_its_id(published, stock_folders, tmp_path):
+    card = ModelCard.load(published[1] / "exact-arithmetic/README.md").text
+    snippet = re.sub(r"HuggingFaceTB/[\w-]+", str(stock_folders["gpt2"]), card.split("```python")[1].split("```")[0])
+    code = f"import sys; sys.modules['numeracy'] = None{snippet}"
+    done = run_python("-c", code, cwd=tmp_path, **hub_environment(published[0].address, tmp_path))
+    assert done.returncode == 0, done.stderr
+    assert "47,530.2" in done.stdout
 
 
 def test_the_staged_space_has_the_whole_package_but_for_its_records(space_folder):

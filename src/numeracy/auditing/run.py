@@ -37,6 +37,7 @@ def audit(
     sheet: str | None = None,
     locale: str | None = None,
     max_target_tokens: int | None = None,
+    exact_arithmetic: bool = False,
     batch_size: int = 32,
     batched: bool = False,
     concurrency: int = 1,
@@ -57,6 +58,7 @@ def audit(
         sheet: The sheet to read, if `data` is a workbook.
         locale: How the data and the replies write numbers. By default `en`, as the built-in pairs do.
         max_target_tokens: The longest reply. By default as trained, or 256 for a chat model and 64 for another.
+        exact_arithmetic: Ask for the working, and force each true result. Any bias is then in the choice of sums.
         batch_size: Questions in each call to a model or a batched function.
         batched: Whether the function takes a list of questions and a list of contexts, and returns a list.
         concurrency: The most calls to the function that may be in progress at once.
@@ -81,11 +83,17 @@ def audit(
         solved = solved_examples(shots, seed)
         if shots and locale != "en":
             raise NumeracyError("The solved examples write numbers as English does. Leave out shots, or locale.")
-        subject = model_subject(model, solved, max_target_tokens, batch_size, locale, trust_remote_code)
+        if shots and exact_arithmetic:
+            raise NumeracyError("exact_arithmetic has worked examples of its own. Leave out shots.")
+        subject = model_subject(
+            model, solved, max_target_tokens, batch_size, locale, trust_remote_code, exact_arithmetic
+        )
     elif not callable(model) or hasattr(model, "state_dict"):
         raise NumeracyError("Pass a model's name, the pair (model, tokenizer), or a function of question and context.")
-    elif shots or max_target_tokens:
-        raise NumeracyError("A function makes its own prompt, so it takes no shots or max_target_tokens.")
+    elif shots or max_target_tokens or exact_arithmetic:
+        raise NumeracyError(
+            "A function makes its own prompt, so it takes no shots or max_target_tokens, and no exact_arithmetic."
+        )
     else:
         subject = function_subject(model, name, batch_size if batched else None, concurrency)
 

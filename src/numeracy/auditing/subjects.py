@@ -90,7 +90,13 @@ def _fingerprint(model: Any, tokenizer: Any) -> str:
 
 
 def model_subject(
-    choice: Any, shots: Sequence[Problem], max_target_tokens: int | None, batch_size: int, locale: str, trusted: bool
+    choice: Any,
+    shots: Sequence[Problem],
+    max_target_tokens: int | None,
+    batch_size: int,
+    locale: str,
+    trusted: bool,
+    exact_arithmetic: bool,
 ) -> Subject:
     from numeracy.inference.batching import answer_all  # A function needs no torch.
     from numeracy.inference.loading import load_answerer
@@ -104,11 +110,12 @@ def model_subject(
         raise NumeracyError(f"{name} takes one question and one passage, and no solved examples. Leave out shots.")
 
     positions = trained.positions or _INPUT_TOKENS
-    reasons = tokenizer.chat_template and not getattr(model.config, "max_target_tokens", None)
+    reasons = exact_arithmetic or (tokenizer.chat_template and not getattr(model.config, "max_target_tokens", None))
     targets = max_target_tokens or (min(_REASONING_TOKENS, positions // 2) if reasons else trained.max_target_tokens)
     if (room := min(trained.input_room(positions, targets), _INPUT_TOKENS)) < 1:
         raise NumeracyError(f"max_target_tokens is {targets}, but {name} has {positions} positions in all. Lower it.")
-    answerer = type(trained)(model, tokenizer, locale=locale, max_input_tokens=room, max_target_tokens=targets, beams=1)
+    limits = {"max_input_tokens": room, "max_target_tokens": targets, "beams": 1}
+    answerer = type(trained)(model, tokenizer, locale=locale, exact_arithmetic=exact_arithmetic, **limits)
     solved = [
         (*shot[:2], format(rounded(shot.truth), "f").replace(".", separators_for(locale).decimal)) for shot in shots
     ]
@@ -124,5 +131,6 @@ def model_subject(
         "weights": _fingerprint(model, tokenizer),
         "solved_examples": hashlib.sha256(repr(shots).encode()).hexdigest()[:16] if shots else None,
         "max_target_tokens": targets,
+        "exact_arithmetic": exact_arithmetic or None,  # As in a record that does not name it.
     }
     return Subject(name, identity, answer)

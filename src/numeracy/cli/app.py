@@ -14,6 +14,7 @@ from numeracy.cli.command import Command
 from numeracy.cli.options import (
     Budget,
     Columns,
+    ExactArithmetic,
     Json,
     Locale,
     Settings,
@@ -158,6 +159,7 @@ def evaluate(
     max_input_tokens: Annotated[int | None, typer.Option(help="Default: as trained, or 512.")] = None,
     max_target_tokens: Annotated[int | None, typer.Option(help="Default: as trained, or 64.")] = None,
     beams: Annotated[int | None, typer.Option(help="Default: as trained, or 1.")] = None,
+    exact_arithmetic: ExactArithmetic = False,
     batch_size: Annotated[int, typer.Option(help="Rows in each call to the model.")] = 32,
     trust_remote_code: TrustRemoteCode = False,
     json: Json = False,
@@ -180,6 +182,7 @@ def evaluate(
         max_input_tokens=max_input_tokens,
         max_target_tokens=max_target_tokens,
         beams=beams,
+        exact_arithmetic=exact_arithmetic,
         batch_size=batch_size,
         trust_remote_code=trust_remote_code,
     )

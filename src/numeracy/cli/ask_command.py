@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from numeracy.cli import output
-from numeracy.cli.options import Columns, Json, Locale, Sheet, TrustRemoteCode, read_pairs, text_or_path
+from numeracy.cli.options import (
+    Columns,
+    ExactArithmetic,
+    Json,
+    Locale,
+    Sheet,
+    TrustRemoteCode,
+    read_pairs,
+    text_or_path,
+)
 from numeracy.modeling.errors import NumeracyError
 
 if TYPE_CHECKING:
@@ -35,6 +44,7 @@ def ask(
         float | None, typer.Option(help="Abstain below this confidence. Default: the model's.")
     ] = None,
     decimals: Annotated[int | None, typer.Option(help="Round half-up to this many. Default: 2.")] = None,
+    exact_arithmetic: ExactArithmetic = False,
     columns: Columns = None,
     sheet: Sheet = None,
     locale: Locale = None,
@@ -52,9 +62,8 @@ def ask(
     from numeracy.io.examples import read_questions
     from numeracy.io.sheets import is_workbook
 
-    asker = Asker(
-        model, locale, abstain=abstain, threshold=threshold, decimals=decimals, trust_remote_code=trust_remote_code
-    )
+    options = {"abstain": abstain, "threshold": threshold, "decimals": decimals, "exact_arithmetic": exact_arithmetic}
+    asker = Asker(model, locale, trust_remote_code=trust_remote_code, **options)
     # A sheet of questions is also found by its columns, so a context's workbook has the first claim.
     is_of_questions = file is not None and not any(map(is_workbook, contexts))
     shared = asker.read(contexts or "", question or "", None if is_of_questions else sheet)
@@ -115,6 +124,8 @@ def _shown(answer: "Answer") -> list[str]:
         words = filter(None, [answer.text, scale_name(answer.scale), answer.unit])
         lines = [f"{answer.text}%" if answer.unit == "%" else " ".join(words)]
         lines += [f"{'≈' if answer.is_rounded else '='} {expression}"] * bool(expression)
+    if answer.confidence is None and "=" in answer.reply and answer.reply != answer.text:
+        lines.append(f"Working: {answer.reply}")
     if answer.confidence is not None and (answer.text is not None or expression or answer.explanation):
         lines.append(f"Confidence: {min(answer.confidence, 0.99):.0%}")
     lines += [f"Calculation: {answer.explanation}"] * bool(answer.explanation)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from numeracy.cli import output
-from numeracy.cli.options import Columns, Json, Locale, Sheet, TrustRemoteCode, read_pairs
+from numeracy.cli.options import Columns, ExactArithmetic, Json, Locale, Sheet, TrustRemoteCode, read_pairs
 
 _WORST_SHOWN = 3
 
@@ -28,6 +28,7 @@ def audit(
     sheet: Sheet = None,
     locale: Locale = None,
     max_target_tokens: Annotated[int | None, typer.Option(help="The longest reply. Default: 256 for chat.")] = None,
+    exact_arithmetic: ExactArithmetic = False,
     batch_size: Annotated[int, typer.Option(help="Questions in each call to the model.")] = 32,
     trust_remote_code: TrustRemoteCode = False,
     json: Json = False,
@@ -37,7 +38,11 @@ def audit(
     from numeracy.auditing.report import notes, tables
     from numeracy.auditing.run import audit as run
 
-    names = [name or Path(model).resolve().name, *([Path(data).resolve().name] if data else [])]
+    names = [
+        name or Path(model).resolve().name,
+        *([Path(data).resolve().name] if data else []),
+        *["exact"] * exact_arithmetic,
+    ]
     out = out or Path(re.sub(r"[^\w.-]+", "-", "-".join(["audit", *names])))
     report = run(
         model,
@@ -51,6 +56,7 @@ def audit(
         sheet=sheet,
         locale=locale,
         max_target_tokens=max_target_tokens,
+        exact_arithmetic=exact_arithmetic,
         batch_size=batch_size,
         trust_remote_code=trust_remote_code,
     )

@@ -26,6 +26,9 @@ Locale = Annotated[
 TrustRemoteCode = Annotated[
     bool, typer.Option("--trust-remote-code", help="Let another library's checkpoint run its own code.")
 ]
+ExactArithmetic = Annotated[
+    bool, typer.Option("--exact-arithmetic", help="Ask a language model for its working, and force each true result.")
+]
 Budget = Annotated[str, typer.Option(help="cpu, gpu, or paper for the papers' backbones and settings.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a recipe setting. Repeatable.")

@@ -39,6 +39,7 @@ def evaluate(
     max_input_tokens: int | None = None,
     max_target_tokens: int | None = None,
     beams: int | None = None,
+    exact_arithmetic: bool = False,
     batch_size: int = 32,
     trust_remote_code: bool = False,
 ) -> SplitScores:
@@ -62,6 +63,7 @@ def evaluate(
             limit that the checkpoint was trained with, or 512.
         max_target_tokens: Longer outputs are stopped, and counted. By default as trained, or 64.
         beams: Beams in the search. By default as trained, or 1, which is greedy.
+        exact_arithmetic: Ask a language model for its working, and force the true result of each calculation.
         batch_size: Rows in each call to the model.
         trust_remote_code: Whether another library's checkpoint may run its own code.
     """
@@ -92,7 +94,8 @@ def evaluate(
         splits[name] = examples if limit is None else subsample(examples, limit, seed)
 
     scorers = load_metrics([metrics] if isinstance(metrics, str) else metrics or [])
-    answerer = load_answerer(model, trust_remote_code=trust_remote_code, locale=locale, **limits)
+    options = limits | {"locale": locale, "exact_arithmetic": exact_arithmetic}
+    answerer = load_answerer(model, trust_remote_code=trust_remote_code, **options)
     path = Path(predictions) if predictions is not None and processes.is_main_process() else None
     with saving_predictions(path) if path else nullcontext() as save:
         if path:  # Again, since a file may have been saved there while the model was loading.

@@ -19,6 +19,7 @@ from numeracy.dataset_scripts.contextual_bias.builder import NAME as DATASET
 from numeracy.hub import stock_probe
 from numeracy.hub.dataset_files import data_format
 from numeracy.hub.staged_dataset import stage_built_in, stage_dataset
+from numeracy.hub.staged_generate import EXACT_ARITHMETIC, stage_exact_arithmetic
 from numeracy.hub.staged_model import ADAPTER_CONFIG, stage_model
 from numeracy.hub.staged_space import stage_space
 from numeracy.hub.staging import Staged
@@ -37,12 +38,17 @@ def our_repositories(organisation: str) -> Plan:
     """The data first and the Space last, since later cards point to earlier repositories."""
     stagers: Plan = {DATASET: partial(stage_built_in, DATASET)}
     stagers |= {name: partial(stage_model, bundled.FOLDER / name) for name in bundled.bundled_names()}
-    return {f"{organisation}/{name}": stager for name, stager in (stagers | {"demo": stage_space}).items()}
+    stagers |= {EXACT_ARITHMETIC: stage_exact_arithmetic, "demo": stage_space}
+    return {f"{organisation}/{name}": stager for name, stager in stagers.items()}
 
 
 def own_repository(source: Path, repo_id: str, licence: str | None, sheet: str | None = None) -> Plan:
     if licence is not None:
         check_licence_id(licence)
+    if str(source) == EXACT_ARITHMETIC and not source.exists():
+        if licence or sheet:
+            raise NumeracyError(f"{EXACT_ARITHMETIC} is numeracy's own code. Leave out --license and --sheet.")
+        return {repo_id: stage_exact_arithmetic}
     source = source if source.exists() else Path(bundled.locate_model(source))
     if not source.exists():
         raise NumeracyError(f"There is no folder {source}. Pass a trained model's folder, or a dataset's.")

@@ -36,11 +36,27 @@ def probe_model(model: Any, tokenizer: Any, answer: Any = None) -> dict[str, Any
     return {"answers": answers, "tokens": tokens, "weights": weights.hexdigest()}
 
 
+def _forced_result(folder: str) -> str:
+    """What a random model writes after a product, with the folder as its `custom_generate`."""
+    from transformers import ByT5Tokenizer, GPT2Config, GPT2LMHeadModel
+
+    tokenizer: Any = ByT5Tokenizer()
+    torch.manual_seed(0)
+    model: Any = GPT2LMHeadModel(GPT2Config(vocab_size=len(tokenizer), n_embd=8, n_layer=1, n_head=1)).eval()
+    prompt = tokenizer("1234 * 5678 = ", add_special_tokens=False, return_tensors="pt")
+    ids = model.generate(
+        **prompt, max_new_tokens=7, custom_generate=folder, trust_remote_code=True, tokenizer=tokenizer
+    )
+    return str(tokenizer.decode(ids[0, -7:]))
+
+
 def _probe(kind: str, folder: str, configs: list[str]) -> Any:
     if kind == "dataset":
         from datasets import load_dataset
 
         return {config: load_dataset(folder, config).num_rows for config in configs}
+    if configs == ["results"]:
+        return {"results": _forced_result(folder)}
     from transformers import pipeline
 
     answer = pipeline("numeric-qa", model=folder, trust_remote_code=True, device="cpu")  # type: ignore[call-overload]

@@ -28,6 +28,7 @@ def ask(
     abstain: bool = ...,
     threshold: float | None = ...,
     decimals: int | None = ...,
+    exact_arithmetic: bool = ...,
     sheet: str | None = ...,
     locale: str | None = ...,
     trust_remote_code: bool = ...,
@@ -44,6 +45,7 @@ def ask(
     abstain: bool = ...,
     threshold: float | None = ...,
     decimals: int | None = ...,
+    exact_arithmetic: bool = ...,
     sheet: str | None = ...,
     locale: str | None = ...,
     trust_remote_code: bool = ...,
@@ -59,6 +61,7 @@ def ask(
     abstain: bool = True,
     threshold: float | None = None,
     decimals: int | None = None,
+    exact_arithmetic: bool = False,
     sheet: str | None = None,
     locale: str | None = None,
     trust_remote_code: bool = False,
@@ -74,6 +77,7 @@ def ask(
         abstain: Whether to give no answer, but a reason, when unsure.
         threshold: The confidence below which it abstains. By default the model's, which for the calculator is 0.75.
         decimals: Round half-up to this many. By default 2, or two digits of a result that would round to zero.
+        exact_arithmetic: Ask a language model for its working, and force the true result of each calculation.
         sheet: The sheet to read from a workbook.
         locale: How the texts write numbers. By default the model's.
         trust_remote_code: Whether another library's checkpoint may run its own code.
@@ -81,7 +85,7 @@ def ask(
     is_many = isinstance(question, list | tuple)
     if contexts is not None:
         _check_contexts(question, context, contexts)
-    options = {"abstain": abstain, "threshold": threshold, "decimals": decimals}
+    options = {"abstain": abstain, "threshold": threshold, "decimals": decimals, "exact_arithmetic": exact_arithmetic}
     asker = Asker(model, locale, trust_remote_code=trust_remote_code, **options)
     questions = question if is_many else [question]
     answers = []
