@@ -19,6 +19,7 @@ from numeracy.model_cards.licences import (
     training_data,
 )
 from numeracy.modeling.architectures import CALCULATION_TOKENS
+from numeracy.modeling.calculator_programs import CONSTANTS
 from numeracy.modeling.configuration_numeracy import CALCULATION
 from numeracy.models.bundled import locate_model
 from numeracy.models.loading import Model, Tokenizer
@@ -57,6 +58,12 @@ def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tok
             save_small_backbone(recipe, train, folder)
             model, tokenizer = retrofit(folder, **options)
         start_added_weights(model, recipe.seed)
+        return model, tokenizer
+    if recipe.decoder == CALCULATION and (recipe.pretraining or {}).get("decoder") == "digits":
+        model, tokenizer = retrofit(recipe.model, **options | {"decoder": "digits"})
+        model.config.update({"number_decoder": CALCULATION, "constants": list(CONSTANTS)})
+        model.config.needs_format(2)
+        model.store_vocabulary(tokenizer)
         return model, tokenizer
     return retrofit(recipe.model, **options)
 

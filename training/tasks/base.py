@@ -36,7 +36,7 @@ _SPECIAL_SETTINGS = {
     "constrained": "Only the calculation decoder has a constraint. Remove constrained, or set that decoder.",
     "table_reader": "Only the calculator has a table reader. Remove table_reader, or start from a calculator.",
     "significant_digits": "significant_digits is for a model that writes digits. Remove it, or set decoder=digits.",
-    "masking": "masking is for a model that writes digits, and no causal one. Remove it, or set decoder=digits.",
+    "masking": "masking is for BART, T5, GenBERT and NumNet. Remove it, or start from one of them.",
     "position_shift": "Only GenBERT has position_shift. Remove that, or start from a BERT.",
     "place_offset": "Only GenBERT has place_offset. Remove that, or start from a BERT.",
     "coupled_positions": "Only GenBERT has coupled_positions. Remove that, or start from a BERT.",
@@ -167,6 +167,7 @@ def _add_markers(model: Model, tokenizer: Tokenizer, examples: Sequence[Example]
     """One token for each table marker and for the mask, if the data uses them."""
     known, contexts = tokenizer.get_vocab(), {each.context for each in examples}
     texts = [(ROW not in text and (table := find_table(text)) and table.text()) or text for text in contexts]
+    texts += [MASK] * any(MASK in (each.question or "") for each in examples)
     new = [marker for marker in _LIKE if marker not in known and any(marker in text for text in texts)]
     if not new:
         return
