@@ -217,7 +217,8 @@ def first_stage(recipe: Recipe, budget: str, depth: int = 0) -> tuple[str, Recip
         raise NumeracyError(
             f"The recipe {name} is pretrained with itself, without end. Give its last stage no pretraining."
         )
-    if shared := next((key for key in block if key in _SHARED_BY_STAGES), None):
+    # No weight depends on the decoder, so a stage that writes digits may come before one that calculates.
+    if shared := next((key for key in block if key in _SHARED_BY_STAGES and key != "decoder"), None):
         raise NumeracyError(f"All stages train one model, so set {shared} outside pretraining.")
     settings: dict[str, Any] = {"test_splits": []} | _settings(name, budget, block)
     if settings.get("data", "") is None:  # In place of its recipe's own.

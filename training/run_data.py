@@ -1,9 +1,6 @@
 """Chooses the rows that a recipe trains, validates and tests on."""
 
 import logging
-import random
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf
 from pathlib import Path
@@ -12,12 +9,13 @@ from typing import Any
 from numeracy.data.sources import WHOLE_FILE, open_data
 from numeracy.data.splits import fingerprint, hold_out, subsample
 from numeracy.dataset_scripts.contextual_bias import builder as contextual_bias
-from numeracy.dataset_scripts.inferable_numbers import mine_all
 from numeracy.io.cells import Row
 from numeracy.io.examples import Example, to_examples
 from numeracy.io.tables import name_of
+from numeracy.modeling.configuration_numeracy import CALCULATION
 from numeracy.modeling.errors import NumeracyError, suggest
-from numeracy.modeling.text_tables import MASK, SEPARATOR, split_masked
+from numeracy.modeling.text_tables import split_masked
+from numeracy.training.masking import as_question, with_inferable_numbers, with_random_masks
 from numeracy.training.recipe import Recipe
 
 _logger = logging.getLogger(__name__)
@@ -44,6 +42,9 @@ class RunData:
 
 
 def load_run_data(recipe: Recipe, locale: str) -> RunData:
+    calculates = bool(recipe.masking) and recipe.decoder == CALCULATION
+    if calculates and recipe.masking == "random":
+        raise NumeracyError("Random masks have no expression to write. Set masking=inferable, or decoder=digits.")
     data = open_data(
         recipe.data, config=recipe.data_config, columns=recipe.columns, rows=recipe.data_rows, sheet=recipe.sheet
     )
@@ -51,9 +52,12 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
     def examples(split: str) -> list[Example]:
         return data.examples(split, locale, locale_was_chosen=recipe.locale is not None)
 
+    def mined(rows: list[Example], split: str) -> list[Example]:
+        return with_inferable_numbers(rows, split, locale, from_contexts=calculates)
+
     def prepared(rows: list[Example], split: str) -> list[Example]:
         """Mined after the split, so that no text is on both sides."""
-        if recipe.masking and not (rows := with_inferable_numbers(rows, split, locale)):
+        if recipe.masking and not (rows := mined(rows, split)):
             raise NumeracyError(
                 f"No number in the texts of {data.name} ({split}) follows from its source, "
                 "so there is nothing to mask. Add rows, or train without Arithmetic-Based Pretraining."
@@ -68,7 +72,7 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         validation_name = "held_out" if "validation" in data.splits else "validation"
     else:
         validation = examples(validation_name)
-    if recipe.masking and not (validation := with_inferable_numbers(validation, validation_name, locale)):
+    if recipe.masking and not (validation := mined(validation, validation_name)):
         _logger.warning("%s has no inferable number, so mined training rows are held out instead.", validation_name)
         train, validation = hold_out(prepared(train, train_split), recipe.validation_fraction, recipe.seed)
     validation = subsample(validation, recipe.validation_rows, _SCORING_SEED)
@@ -108,8 +112,16 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
             _logger.warning("%s: %d of %d rows have a passage that is also trained on.", split, shared, len(rows))
     if unknown := next((split for split in recipe.curve_splits if split not in tests), None):
         raise NumeracyError(f"curve_splits names {unknown!r}, which is no test split. {suggest(unknown, tests)}")
+    if calculates:
+        train, validation = _asked(train, locale), _asked(validation, locale)
+        tests = {split: _asked(rows, locale) for split, rows in tests.items()}
     curves = {split: subsample(tests[split], len(validation), _SCORING_SEED) for split in recipe.curve_splits}
     return RunData(train, validation, validation_name, tests or {validation_name: validation}, curves)
+
+
+def _asked(rows: list[Example], locale: str) -> list[Example]:
+    """Rows that were mixed in have their questions already."""
+    return [as_question(row, locale) if split_masked(row.context)[1] else row for row in rows]
 
 
 def _other_rows(recipe: Recipe, name: str, split: str, locale: str) -> list[Example]:
@@ -139,39 +151,3 @@ def _drawn_again(recipe: Recipe, epoch_rows: int, locale: str) -> list[Example]:
         for rows in contextual_bias.fresh_epochs(epochs, recipe.seed, rescale=recipe.rescale)
         for example in to_examples([Row(name, row) for row in rows], name, {}, locale)
     ]
-
-
-# BART's text infilling hides 30% of a text, in spans of three words on average.
-_HIDDEN_SHARE, _LONGEST_SPAN = 0.3, 5
-
-
-def with_inferable_numbers(examples: Sequence[Example], split: str, locale: str) -> list[Example]:
-    """Rows that have been mined already are kept as they are."""
-    ready = [example for example in examples if split_masked(example.context)[1]]
-    raw = [example for example in examples if not split_masked(example.context)[1]]
-    mined = [
-        Example(row["id"], None, row["source"], row["target"], row["operation"], origin=row["mined_from"])
-        for row in mine_all(raw, locale, Counter())
-    ]
-    if raw:
-        _logger.info("%s: mined %d inferable numbers from %d rows.", split, len(mined), len(raw))
-    return ready + mined
-
-
-def with_random_masks(examples: Sequence[Example], seed: int) -> list[Example]:
-    """The same sources and sentences, masked without regard to numbers."""
-    rng = random.Random(seed)
-    return [
-        replace(example, context=split_masked(example.context)[0] + SEPARATOR + _infill(example.answer.split(), rng))
-        for example in examples
-    ]
-
-
-def _infill(words: list[str], rng: random.Random) -> str:
-    hidden: set[int] = set()
-    wanted = max(1, round(_HIDDEN_SHARE * len(words)))
-    while len(hidden) < wanted:
-        start, length = rng.randrange(len(words)), min(rng.randint(1, _LONGEST_SPAN), wanted - len(hidden))
-        hidden |= set(range(start, min(start + length, len(words))))
-    shown = (index for index in range(len(words)) if not {index - 1, index} <= hidden)
-    return " ".join(MASK if index in hidden else words[index] for index in shown)

@@ -3,7 +3,7 @@ import json
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import PAIRS, run_without_numeracy, write_csv
+from support import PAIRS, QUESTIONS, run_without_numeracy, write_csv
 from transformers import AutoTokenizer, DataCollatorForSeq2Seq, Seq2SeqTrainingArguments
 
 from numeracy import NumeracyError, NumeracyTrainer, evaluate, retrofit, train
@@ -11,8 +11,11 @@ from numeracy.io.examples import Example
 from numeracy.modeling.tokenization_numeracy import NumeracyTokenizer
 from numeracy.training import run as train_module
 from numeracy.training.contrastive import NumberViews
+from numeracy.training.masking import with_inferable_numbers
 from numeracy.training.recipe import first_stage, load_recipe
-from numeracy.training.run_data import load_run_data, with_inferable_numbers
+from numeracy.training.run_data import load_run_data
+from numeracy.training.starting_model import starting_model
+from numeracy.training.tasks import task_for
 
 QUICK = {"max_steps": 2, "eval_steps": 2, "max_target_tokens": 8, "precision": "float32"}
 TEXTS = [("the box has 120 cups and 48.75 pens", "120"), ("mass 2019 and 13", "the mass is 2019 and more")]
@@ -178,6 +181,52 @@ def test_validation_rows_without_an_inferable_number_are_replaced(tmp_path):
     assert (len(data.train), len(data.validation)) == (44, 4)
 
 
+def test_the_calculation_decoder_is_asked_the_masked_sentence_and_writes_its_expression(
+    stock_folders, pairs_csv, tmp_path
+):
+    recipe = load_recipe("calculation-pretraining", "cpu", {"data": pairs_csv, "model": stock_folders["t5"]})
+    rows = load_run_data(recipe, "en").train
+    task = task_for(*starting_model(recipe, rows), recipe)
+    task.prepare(rows)
+    features, counts = task.features(rows, "train")
+    assert counts["calculated_rows"] == len(rows)
+    for row, feature in zip(rows, features, strict=True):
+        assert task.tokenizer.decode(feature["labels"], skip_special_tokens=True).strip() == f"= {row.expression}"
+        assert "<mask>" in row.question
+        assert task.tokenizer.convert_tokens_to_ids("<mask>") in feature["input_ids"]
+    assert {row.type for row in rows} == {"OCC", "SUB"}
+
+
+def test_questions_are_pretrained_on_by_their_contexts_alone(tmp_path):
+    contexts = [f"We sell cups. Sales rose ${n}.5 to ${n + 112}.7 from $112.2." for n in range(20, 40)]
+    data = write_csv(tmp_path / "a.csv", [{"question": "Why 7?", "context": each, "answer": "1"} for each in contexts])
+    rows = load_run_data(load_recipe("calculation-pretraining", "cpu", {"data": data}), "en").train
+    assert len(rows) == 18 * 3
+    assert all(row.question.startswith("Sales rose") and row.type == "calculated" for row in rows)
+
+
+def test_a_masked_row_needs_an_expression_to_be_calculated(pairs_csv, tmp_path):
+    rows = [{"source": f"It has {n} cups. </s> It has <mask>.", "target": f"It has {n}."} for n in range(20, 30)]
+    for settings, cause in (
+        ({"data": write_csv(tmp_path / "old.csv", rows)}, "Mine its data again"),
+        ({"data": pairs_csv, "masking": "random"}, "Random masks have no expression"),
+    ):
+        with pytest.raises(NumeracyError, match=cause):
+            load_run_data(load_recipe("calculation-pretraining", "cpu", settings), "en")
+
+
+@pytest.mark.parametrize(
+    "stage", [{"recipe": "calculation-pretraining"}, {"recipe": "arithmetic-pretraining", "decoder": "digits"}]
+)
+def test_either_pretraining_can_come_before_the_calculation_decoder(stock_folders, pairs_csv, tmp_path, stage):
+    settings = {"model": stock_folders["t5"], "data": write_csv(tmp_path / "q.csv", QUESTIONS), **QUICK}
+    settings |= {"decoder": "calculation", "pretraining": stage | QUICK | {"data": str(pairs_csv)}}
+    record = train("finetune", out=tmp_path / "out", **settings)
+    assert record["pretraining"]["recipe"]["decoder"] == stage.get("decoder", "calculation")
+    assert record["training"]["calculated_rows"] > 0
+    assert evaluate(tmp_path / "out", settings["data"], split="validation") == record["metrics"]
+
+
 def test_one_recipe_mines_pretrains_and_fine_tunes(stock_folders, pairs_csv, tmp_path, monkeypatch):
     settings = {"model": stock_folders["t5"], "data": pairs_csv, "pretraining.max_steps": 2, **QUICK}
     settings |= {"pretraining.max_target_tokens": 8}
@@ -190,8 +239,6 @@ def test_one_recipe_mines_pretrains_and_fine_tunes(stock_folders, pairs_csv, tmp
     assert run_without_numeracy(code + ".tokenize('<R> <C> <mask>'))", tmp_path).strip() == "['<R>', '<C>', '<mask>']"
 
     # Stopped between its stages, it does not pretrain again.
-    starting_model = train_module.starting_model
-
     def only_the_first_stage(recipe, rows):
         if not recipe.masking:
             raise KeyboardInterrupt

@@ -17,6 +17,7 @@ from numeracy.io.examples import Example
 from numeracy.modeling.calculation_constraint import Vocabulary
 from numeracy.modeling.calculation_grammar import Grammar, calculation_in
 from numeracy.modeling.calculator_programs import Program, build
+from numeracy.modeling.configuration_numeracy import CALCULATION
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.expressions import DECIMALS, Expression, evaluate, exact, rounded
 from numeracy.modeling.prompts import Prompt
@@ -112,10 +113,12 @@ class _Trainer(RecipeTrainer, _NarrowedLoss):
 
 
 class CalculationTask(CalculatingTask):
-    accepted_settings = ("decimals", "constrained")
+    accepted_settings = ("decimals", "constrained", "masking")
     trainer_class, collator_class = _Trainer, _Collator
 
     def prepare(self, train: Sequence[Example]) -> None:
+        if self.recipe.masking and self.recipe.decoder != CALCULATION:
+            raise NumeracyError("This model calculates. To pretrain it with masking, set decoder=calculation.")
         super().prepare(train)
         self.model.store_vocabulary(self.tokenizer)
         self.model.config.expects_context = 2 * sum(bool(example.context) for example in train) > len(train)
@@ -170,8 +173,9 @@ class CalculationTask(CalculatingTask):
             prompts[example], stated = prompt, []
             if (answer := numeric_answer(example, self.model.config.locale)) is not None:
                 stated = stated_programs(example, answer, prompt.operands)
-                # A count of things in the text would be explained only by coincidence.
-                candidates[example] = stated or ([] if is_count(example) else explain(answer, prompt.operands))
+                # Only a coincidence would explain a count of things in the text, or a row that has lost an operand.
+                is_hopeless = is_count(example) or bool(example.expression and prompt.is_shortened)
+                candidates[example] = stated or ([] if is_hopeless else explain(answer, prompt.operands))
             ignored += [example.id] * bool(example.expression and not stated)
         why = (
             "%s are trained as if they had no expression, since it has a number that is neither in the text nor a "

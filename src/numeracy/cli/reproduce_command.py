@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 def reproduce(
     study: Annotated[
-        str, typer.Argument(help="contextual-bias, convergence, longer-numbers, arithmetic-pretraining or causal.")
+        str,
+        typer.Argument(
+            help="contextual-bias, convergence, longer-numbers, arithmetic-pretraining, calculation-pretraining or causal."
+        ),
     ],
     out: Annotated[Path | None, typer.Option(help="For records, tables and plots. Default: runs/STUDY.")] = None,
     models: Annotated[Path | None, typer.Option(help="For the trained models. Default: runs/STUDY.")] = None,
