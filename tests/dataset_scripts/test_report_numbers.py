@@ -68,6 +68,10 @@ def test_one_matching_cell_does_not_make_a_derived_column():
     assert calculated([[*row, cell] for row, cell in zip(SALES, ("Other", "10,512", "777"), strict=True)]) == {}
 
 
+def test_nor_does_one_value_in_every_row():
+    assert calculated([["", "Won", "Lost", "All, %"], *([name, "1", "1", "100"] for name in "ABCDE")]) == {}
+
+
 def test_a_total_loses_its_own_row():
     [row] = calculated([["", "2019"], ["Ayr", "120"], ["Bude", "45"], ["Cork", "17"], ["Total", "182"]]).values()
     assert (row["operation"], row["expression"]) == ("TOTAL", "120 + 45 + 17")

@@ -51,7 +51,8 @@ def derived_columns(table: Table, grid: Grid) -> dict[Cell, Derivation]:
         before = [each for each in columns if column - _REACH <= each < column and each not in derived]
         tried = (_applied(formula, cells, grid) for formula in _formulas(heading_of(table, column), cells, before))
         best = max(tried, key=len, default={})
-        digits = sum(len(cell.value.normalize().as_tuple().digits) for cell in best)
+        # Of distinct values, since any two equal columns give a column of 100%.
+        digits = sum(len(value.normalize().as_tuple().digits) for value in {cell.value for cell in best})
         if len(best) >= max(_FEWEST_ROWS, _LEAST_SHARE * len(cells)) and digits >= _FEWEST_DIGITS:
             found |= best
     return found
