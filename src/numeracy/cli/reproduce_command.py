@@ -16,7 +16,8 @@ def reproduce(
     study: Annotated[
         str,
         typer.Argument(
-            help="contextual-bias, convergence, longer-numbers, arithmetic-pretraining, calculation-pretraining or causal."
+            help="contextual-bias, convergence, longer-numbers, arithmetic-pretraining, "
+            "calculation-pretraining or causal."
         ),
     ],
     out: Annotated[Path | None, typer.Option(help="For records, tables and plots. Default: runs/STUDY.")] = None,
