@@ -4,6 +4,9 @@ import json
 
 from support import QUESTIONS, write_csv
 
+from numeracy.data.catalog import build_dataset
+from numeracy.data.repository import write_repository
+
 
 def _drop():
     def passage(n):
@@ -48,18 +51,39 @@ def _wikibio():
     return files
 
 
+def _tatqa():
+    def report(n):
+        table = [["", "2019", "2018"], ["Ayr", f"{n}", "311"], ["Bude", "145", "127"], ["Total", f"{n + 145}", "438"]]
+        question = {"question": "What is the change in Ayr?", "answer": n - 311, "derivation": f"{n} - 311"}
+        return {
+            "table": {"table": table},
+            "paragraphs": [{"order": 1, "text": f"Ayr increased by {n - 311} in 2019."}],
+            "questions": [question | {"scale": "", "answer_type": "arithmetic", "answer_from": "table"}],
+        }
+
+    # Enough that a table's hash puts some in every split.
+    splits = {"train": range(500, 540), "dev": range(900, 902)}
+    return {f"tatqa_dataset_{split}.json": json.dumps([*map(report, sizes)]) for split, sizes in splits.items()}
+
+
+def _write(folder, files):
+    for file, text in files.items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_text(text, encoding="utf-8")
+    return folder
+
+
 def write_downloads(folder):
     """The datasets that numeracy downloads, as their publishers lay them out. Returns each one's folder."""
     published = {"drop": _drop(), "infotabs": _infotabs(), "scigen": _scigen(), "wikibio": _wikibio()}
-    for name, files in published.items():
-        for file, text in files.items():
-            (folder / name / file).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name / file).write_text(text, encoding="utf-8")
-    return {name: folder / name for name in published}
+    return {name: _write(folder / name, files) for name, files in published.items()}
 
 
 def write_built(folder):
     """The datasets that a user builds into the current folder."""
+    tatqa = _write(folder / "reports/tatqa", _tatqa())
+    for name, path in {"tatqa": tatqa, "report-numbers": tatqa.parent}.items():
+        write_repository(build_dataset(name, path), folder / name)
     on_tables = [
         {
             "question": "How many more cups than pens are there?",
@@ -69,7 +93,7 @@ def write_built(folder):
         }
         for n in range(30, 54)
     ]
-    built = dict.fromkeys(("mawps", "gsm8k"), QUESTIONS) | dict.fromkeys(("tatqa", "finqa", "hitab"), on_tables)
+    built = dict.fromkeys(("mawps", "gsm8k"), QUESTIONS) | dict.fromkeys(("finqa", "hitab"), on_tables)
     for name, rows in built.items():
         (folder / name).mkdir()
         for split, part in {"train": rows[4:], "validation": rows[2:4], "test": rows[:2]}.items():
