@@ -389,6 +389,8 @@ def answerer_class(model: Any, tokenizer: Any) -> type[Answerer]:
         return own
     if getattr(tokenizer, "is_for_reader", False):
         return ReaderAnswerer
+    if not model.can_generate():
+        raise NumeracyError(f"{type(model).__name__} writes no text. Use a causal model or an encoder-decoder.")
     return Seq2SeqAnswerer if model.config.is_encoder_decoder else CausalAnswerer
 
 

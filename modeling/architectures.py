@@ -32,6 +32,7 @@ from .modeling_numeracy_gpt2 import NumeracyGPT2
 from .modeling_numeracy_llama import NumeracyLlama
 from .modeling_numeracy_t5 import NumeracyT5
 from .modeling_numnet import NumNet
+from .modeling_retrofit import Retrofit, RetrofitConfig
 from .tokenization_numbers import find_number_pieces
 from .tokenization_numeracy import NumeracyTokenizer
 
@@ -66,6 +67,9 @@ class Architecture:
     def settings_from(self, stock: Any, tokenizer: Any) -> dict[str, Any]:
         """Further ones, which follow from the stock model."""
         return {}
+
+    def set_dropout(self, config: Any, rate: float) -> None:
+        config.update(dict.fromkeys(self.dropout_settings, rate))
 
     def finish(self, model: Any, stock: Any, tokenizer: Any) -> None:
         # Only the token ids carry over: BART's ban on repeated trigrams would make 1000000 impossible to write.
@@ -132,6 +136,22 @@ class _Calculator(_Reader):
         return wanted | {"number_format": "subword", "digit_places": False}
 
 
+class _AnyFamily(Architecture):
+    def settings(self, wanted: dict[str, Any]) -> dict[str, Any]:
+        if (decoder := wanted.get("number_decoder", "digits")) != "digits":
+            raise NumeracyError(f"This family can only write digits. Leave out the decoder {decoder!r}.")
+        return {name: value for name, value in wanted.items() if name != "number_decoder"}
+
+    def set_dropout(self, config: Any, rate: float) -> None:
+        for each in filter(None, (config, *(getattr(config, name) for name in config.sub_configs))):
+            rates = [name for name, value in vars(each).items() if isinstance(value, float)]
+            each.update({name: rate for name in rates if "dropout" in name or "pdrop" in name})
+
+    def finish(self, model: Any, stock: Any, tokenizer: Any) -> None:
+        if model.can_generate():  # With a token for each digit, a ban on repeats would rule out 1000000.
+            model.generation_config.update(no_repeat_ngram_size=None, repetition_penalty=None, min_length=None)
+
+
 _BART_DROPOUT = ("dropout", "attention_dropout", "activation_dropout")
 _BERT_DROPOUT = ("hidden_dropout_prob", "attention_probs_dropout_prob")
 ARCHITECTURES = {
@@ -143,13 +163,21 @@ ARCHITECTURES = {
     "gpt2": _Causal("gpt2", NumeracyGPT2Config, NumeracyGPT2, ("embd_pdrop", "resid_pdrop", "attn_pdrop")),
     "llama": _Causal("llama", NumeracyLlamaConfig, NumeracyLlama, ("attention_dropout",)),
 }
-BY_MODEL_TYPE = {architecture.config_class.model_type: architecture for architecture in ARCHITECTURES.values()}
+ANY_FAMILY = _AnyFamily("", RetrofitConfig, Retrofit, ())
+BY_MODEL_TYPE = {each.config_class.model_type: each for each in (*ARCHITECTURES.values(), ANY_FAMILY)}
+
+
+def architecture_of(config: Any) -> Architecture:
+    """Of a loaded model. Its config may be of a checkpoint's own code."""
+    return ANY_FAMILY if hasattr(config, "stock_type") else BY_MODEL_TYPE[config.model_type]
 
 
 def register() -> None:
     """Register numeracy's classes with the AutoClasses, so that its checkpoints load without remote code."""
-    for model_type, architecture in BY_MODEL_TYPE.items():
-        AutoConfig.register(model_type, architecture.config_class, exist_ok=True)
+    AutoConfig.register(RetrofitConfig.model_type, RetrofitConfig, exist_ok=True)
+    AutoTokenizer.register(RetrofitConfig, tokenizer_class=NumeracyTokenizer, exist_ok=True)
+    for architecture in ARCHITECTURES.values():
+        AutoConfig.register(architecture.config_class.model_type, architecture.config_class, exist_ok=True)
         AutoModel.register(architecture.config_class, architecture.model_class, exist_ok=True)
         head_class = getattr(transformers, architecture.model_class.head_class)
         head_class.register(architecture.config_class, architecture.model_class, exist_ok=True)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     # Saving copies every module that is named like this. Really importing it would cost seconds.
     from .pipeline_numeric_qa import NumericQaPipeline  # noqa: F401
 
-_PIPELINES = {"numeric-qa": {"impl": "pipeline_numeric_qa.NumericQaPipeline", "pt": ["AutoModel"], "type": "text"}}
+PIPELINES = {"numeric-qa": {"impl": "pipeline_numeric_qa.NumericQaPipeline", "pt": ["AutoModel"], "type": "text"}}
 
 
 def on_device(values: Any, device: torch.device, dtype: torch.dtype | None = None) -> torch.Tensor:
@@ -18,7 +18,18 @@ def on_device(values: Any, device: torch.device, dtype: torch.dtype | None = Non
     return torch.tensor(values, dtype=dtype, device="cpu").to(device, non_blocking=device.type == "cuda")
 
 
-class NumeracyModel:
+class WatchesAdapters:
+    """Mixin for a whole model. It tells its place table of a PEFT adapter, which freezes all that it does not name."""
+
+    def train(self: Any, mode: bool = True) -> Any:
+        if mode and hasattr(self, "peft_config"):
+            for part in self.modules():
+                if "digit_places" in part._modules:
+                    part.has_adapter = True
+        return super().train(mode)  # type: ignore[misc]
+
+
+class NumeracyModel(WatchesAdapters):
     """Mixin that makes a model save itself as remote code and train correctly."""
 
     _auto_class: Any = "AutoModel"
@@ -36,5 +47,5 @@ class NumeracyModel:
         reference = f"{type(self).__module__.rpartition('.')[2]}.{type(self).__name__}"
         references = dict.fromkeys(("AutoModel", self.head_class), reference)
         config.auto_map = {**(getattr(config, "auto_map", None) or {}), **references}
-        config.custom_pipelines = {task: dict(entry) for task, entry in _PIPELINES.items()}
+        config.custom_pipelines = {task: dict(entry) for task, entry in PIPELINES.items()}
         super().__init__(config)  # type: ignore[call-arg]

@@ -13,7 +13,7 @@ from torch import Tensor
 from .modeling_base import NumeracyModel
 from .places_encoder import NOT_A_DIGIT, PlaceTable, previous, role_counts
 
-_SEEN = "numeracy_input_ids"
+SEEN = "numeracy_input_ids"
 
 
 def causal_place_ids(
@@ -64,22 +64,24 @@ class DigitPlaceDecoder(PlaceTable):
         seen = None
         if input_ids is not None and inputs_embeds is None:
             if place_ids is None:
-                seen = _with_history(input_ids, kwargs.get("cache", kwargs.get("past_key_values")))
+                seen = with_history(input_ids, kwargs.get("cache", kwargs.get("past_key_values")))
                 place_ids = _rows(self.config, seen)[..., -input_ids.shape[-1] :]
             vectors = self.place_vectors(place_ids)
             input_ids, inputs_embeds = None, self.get_input_embeddings()(input_ids) + vectors
         output = super().forward(input_ids=input_ids, inputs_embeds=inputs_embeds, **kwargs)  # type: ignore[misc]
         # A hand-written decoding loop passes only the newest token, so the cache has to remember the others.
         if seen is not None and (cache := getattr(output, "cache", None)) is not None:
-            setattr(cache, _SEEN, seen)
+            setattr(cache, SEEN, seen)
         return output
 
 
-def _with_history(input_ids: Tensor, cache: Any) -> Tensor:
-    earlier = getattr(cache, _SEEN, None)
+def with_history(input_ids: Tensor, cache: Any) -> Tensor:
+    earlier = getattr(cache, SEEN, None)
     if earlier is None or len(earlier) != len(input_ids):
         return input_ids
-    return torch.cat([earlier[:, : int(cache.get_seq_length())], input_ids], -1)
+    # A draft may have been taken back. A cache that is only a recurrent state has no length, and cannot be cut.
+    has_length = any(hasattr(layer, "get_seq_length") for layer in cache.layers)
+    return torch.cat([earlier[:, : int(cache.get_seq_length()) if has_length else None].to(input_ids), input_ids], -1)
 
 
 class NumeracyCausalModel(NumeracyModel):

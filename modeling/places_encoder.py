@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from transformers import initialization
 
+from .errors import NumeracyError
 from .modeling_base import on_device
 
 NOT_A_DIGIT = 0
@@ -133,8 +134,19 @@ class PlaceTable:
             super()._init_weights(module)  # type: ignore[misc]
 
     def place_vectors(self, rows: Tensor) -> Tensor:
-        vectors: Tensor = self.config.place_scale * self.digit_places(rows)
-        return vectors
+        return place_vectors(self, rows, self.config.place_scale)
+
+
+def place_vectors(stack: Any, rows: Tensor, scale: float) -> Tensor:
+    if stack.training and torch.is_grad_enabled() and getattr(stack, "has_adapter", False):
+        weights = list(stack.digit_places.parameters())
+        if not any(weight.requires_grad or weight.any() for weight in weights):
+            raise NumeracyError(
+                "The adapter leaves the place embeddings frozen at zero, so they would learn nothing. "
+                'Add modules_to_save=["digit_places"] to your LoraConfig.'
+            )
+    vectors: Tensor = scale * stack.digit_places(rows)
+    return vectors
 
 
 class DigitPlaceEncoder(PlaceTable):

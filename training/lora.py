@@ -7,8 +7,8 @@ from peft import LoraConfig, get_peft_model
 from torch import nn
 from transformers.pytorch_utils import Conv1D
 
+from numeracy.models.any_family import relative_size
 from numeracy.models.loading import Model
-from numeracy.models.retrofit import relative_size
 from numeracy.training.tasks.base import LoraTargets
 
 _ROW_NORM = 3**-0.5  # Of lora_A, as PEFT initialises it.

@@ -288,5 +288,5 @@ def test_incomplete_folders_are_named(stock_folders, tmp_path, pattern, message)
 
 def test_an_unknown_model_type_is_named(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "vit"}')
-    with pytest.raises(NumeracyError, match=r"model type is 'vit'.*bart, t5"):
+    with pytest.raises(NumeracyError, match=r"model type 'vit' is no language model"):
         retrofit(tmp_path)

@@ -14,7 +14,7 @@ from numeracy.io.records import PUBLISHED, RUN_RECORD, read_record, write_record
 from numeracy.io.text_files import parse_json, read_text
 from numeracy.model_cards import licences
 from numeracy.model_cards.cards import ORGANISATION, OWN_FOLDER, model_card, unrecorded_model_card
-from numeracy.modeling.architectures import BY_MODEL_TYPE
+from numeracy.modeling.architectures import BY_MODEL_TYPE, architecture_of
 from numeracy.modeling.errors import NumeracyError
 from numeracy.models.bundled import FOLDER as BUNDLED
 from numeracy.models.loading import Model, Tokenizer, load_checkpoint, quiet_transformers, read_config
@@ -84,7 +84,7 @@ def _card(source: Path, whole: Path, repo_id: str, model: Model, licence: str | 
     elif not text and source == whole and record:
         text = model_card(record, name, DATASETS)
     elif not text or (source != whole and _PEFTS_FORM in text):
-        reads_pairs = BY_MODEL_TYPE[model.config.model_type].reads_pairs
+        reads_pairs = architecture_of(model.config).reads_pairs
         text = unrecorded_model_card(name, {"model_type": model.config.model_type, "reads_pairs": reads_pairs})
     if record and source.parent != BUNDLED:
         text = anonymous_card(text, anonymous(record)[1])

@@ -48,7 +48,7 @@ def check_model_choice(choice: object) -> None:
         raise NumeracyError("A model object needs its tokenizer. Pass the pair (model, tokenizer), or a folder.")
 
 
-def read_config(name_or_path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_config(name_or_path: str | os.PathLike[str], revision: str | None = None) -> dict[str, Any]:
     """A checkpoint's config.json as plain data. No code of the checkpoint runs."""
     name = locate_model(name_or_path)
     if not is_hub_id(name) and not Path(name, "config.json").is_file():
@@ -59,7 +59,7 @@ def read_config(name_or_path: str | os.PathLike[str]) -> dict[str, Any]:
         problem = "has no config.json" if Path(name).exists() else "does not exist"
         raise NumeracyError(f"The model folder {name} {problem}. Pass a saved model's folder or a Hub id.")
     with explain_loading_errors("model", name, _BUNDLED_HINT):
-        config, _ = PreTrainedConfig.get_config_dict(name)
+        config, _ = PreTrainedConfig.get_config_dict(name, revision=revision)
     if "model_type" not in config:
         raise NumeracyError(f"{name} has no config.json with a model_type. Pass a transformers checkpoint.")
     return config
@@ -75,22 +75,25 @@ def load_checkpoint(
     name = locate_model(name_or_path)
     config = read_config(name)
     if config["model_type"] in BY_MODEL_TYPE:
-        return _load(name, BY_MODEL_TYPE[config["model_type"]].model_class, NumeracyTokenizer)
+        return load_retrofitted(name)
     model_class, dtype = _foreign_class(name, config, trust_remote_code), torch.float32 if full_precision else "auto"
     return _load(name, model_class, AutoTokenizer, dtype=dtype, trust_remote_code=trust_remote_code)
 
 
 def load_for_training(folder: Path) -> tuple[Model, Tokenizer]:
     """One of our checkpoints. On a CPU, the fused attention's backward pass would take most of the time."""
-    model_class = BY_MODEL_TYPE[read_config(folder)["model_type"]].model_class
-    attention = None if torch.cuda.is_available() else "eager"
-    return _load(str(folder), model_class, NumeracyTokenizer, attention=attention)
+    return load_retrofitted(str(folder), attention=None if torch.cuda.is_available() else "eager")
 
 
-def load_stock(name: str, auto_class: Any, optional: tuple[str, ...] = ()) -> tuple[Model, Tokenizer]:
+def load_stock(name: str, auto_class: Any, optional: tuple[str, ...] = (), **options: Any) -> tuple[Model, Tokenizer]:
     """A model that needs no code of its own. Only weights whose names start with an `optional` may be missing."""
-    read_config(name)
-    return _load(name, auto_class, AutoTokenizer, optional=optional, trust_remote_code=False)
+    read_config(name, options.get("revision"))
+    return _load(name, auto_class, AutoTokenizer, optional=optional, trust_remote_code=False, **options)
+
+
+def load_retrofitted(name: str, **options: Any) -> tuple[Model, Tokenizer]:
+    model_class = BY_MODEL_TYPE[read_config(name, options.get("revision"))["model_type"]].model_class
+    return _load(locate_model(name), model_class, NumeracyTokenizer, **options)
 
 
 def _load(
@@ -100,11 +103,13 @@ def _load(
     optional: tuple[str, ...] = (),
     attention: str | None = None,
     dtype: Any = torch.float32,
+    device_map: Any = None,
+    tokenizer: Tokenizer = None,
     **options: Any,
 ) -> tuple[Model, Tokenizer]:
     with LOADING, explain_loading_errors("model", name, _BUNDLED_HINT), quiet_transformers():
-        _check_folder(Path(name))
-        tokenizer = tokenizer_class.from_pretrained(name, **options)
+        _check_folder(Path(name), needs_tokenizer=tokenizer is None)
+        tokenizer = tokenizer_class.from_pretrained(name, **options) if tokenizer is None else tokenizer
         unpack = next((load for file, load in _BUNDLED_WEIGHTS.items() if Path(name, file).is_file()), None)
         if unpack:
             options["config"] = model_class.config_class.from_pretrained(name)
@@ -115,12 +120,13 @@ def _load(
             None if unpack else name,
             use_safetensors=True,
             dtype=dtype,
+            device_map=device_map,
             attn_implementation=attention,
             output_loading_info=True,
             use_kernels=False,  # On a GPU, transformers would download code from the Hub, and fail where it cannot.
             **options,
         )
-    if not tokenizer.is_fast:  # Only those give the offsets that truncation needs.
+    if not getattr(tokenizer, "is_fast", False):  # Only those give the offsets that truncation needs.
         raise NumeracyError(f"{name} has no fast tokenizer. Use a checkpoint that has a tokenizer.json.")
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(optional)):
         raise NumeracyError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Pass a whole checkpoint.")
@@ -147,13 +153,18 @@ def _foreign_class(name: str, config: dict[str, Any], trust_remote_code: bool) -
     return offered[0]
 
 
-def _check_folder(folder: Path) -> None:
+def _check_folder(folder: Path, *, needs_tokenizer: bool) -> None:
     if not folder.is_dir():
         return
     if not any(folder.glob("*.safetensors")):
         raise NumeracyError(f"{folder} has no safetensors weights. Save the model again with save_pretrained.")
-    # Without these files transformers makes up an empty vocabulary, and every word becomes <unk>.
-    if not any(any(folder.glob(pattern)) for pattern in ("tokenizer*", "vocab.*", "*.model")):
+    if needs_tokenizer:
+        check_has_tokenizer(folder)
+
+
+def check_has_tokenizer(folder: Path) -> None:
+    """Without these files transformers makes up an empty vocabulary, and every word becomes <unk>."""
+    if folder.is_dir() and not any(any(folder.glob(pattern)) for pattern in ("tokenizer*", "vocab.*", "*.model")):
         raise NumeracyError(f"{folder} has no tokenizer. Save it there with tokenizer.save_pretrained.")
 
 
