@@ -89,7 +89,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(stock_folders, questions
 @pytest.mark.parametrize(
     ("kind", "settings", "message"),
     [
-        ("t5", {"grpo_samples": 2}, "GRPO is for GPT-2 and Llama"),
+        ("t5", {"grpo_samples": 2}, "GRPO is for causal models"),
         ("gpt2", {"grpo_samples": 3}, "no multiple of grpo_samples"),
         ("gpt2", {"number_format": "scientific"}, "Use character or subword"),
         ("gpt2", {"contrastive_weight": 0.5}, "BART or T5"),

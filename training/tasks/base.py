@@ -12,7 +12,7 @@ from numeracy.evaluation.scoring import report_cuts
 from numeracy.io.examples import Example
 from numeracy.io.spool import batched
 from numeracy.modeling.answerers import Answerer, answerer_for
-from numeracy.modeling.architectures import BY_MODEL_TYPE
+from numeracy.modeling.architectures import architecture_of
 from numeracy.modeling.errors import LARGEST_EXPONENT, NumeracyError
 from numeracy.modeling.prompts import Prompt
 from numeracy.modeling.text_literals import separators_for
@@ -31,7 +31,7 @@ Features = list[dict[str, Any]]
 _LIKE = {ROW: ";", CELL: "|", CAPTION: ":", MASK: "<extra_id_0>"}
 # The settings that only some tasks accept, and what the others say of them.
 _SPECIAL_SETTINGS = {
-    "grpo_samples": "GRPO is for GPT-2 and Llama. Start from one of them, or remove grpo_samples.",
+    "grpo_samples": "GRPO is for causal models. Start from one, or remove grpo_samples.",
     "decimals": "A model that writes digits has no decimals. Remove that, or see significant_digits.",
     "constrained": "Only the calculation decoder has a constraint. Remove constrained, or set that decoder.",
     "table_reader": "Only the calculator has a table reader. Remove table_reader, or start from a calculator.",
@@ -78,7 +78,7 @@ class TrainingTask:
         if recipe.decimals is not None:
             config.rounding_decimals = recipe.decimals
         if recipe.dropout is not None:
-            config.update(dict.fromkeys(BY_MODEL_TYPE[config.model_type].dropout_settings, recipe.dropout))
+            architecture_of(config).set_dropout(config, recipe.dropout)
 
     def _prepare_generation(self, train: Sequence[Example]) -> None:
         _add_markers(self.model, self.tokenizer, train)
