@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -15,7 +16,7 @@ from transformers import LogitsProcessor
 
 from .errors import NumeracyError
 from .expressions import Expression, Literal, Node, decimals_of, evaluate, literals, rounded
-from .text_equations import UNREADABLE, Equation, read_equation
+from .text_equations import UNREADABLE, Equation, Operand, read_equation
 from .text_literals import separators_for
 from .text_locales import convert_numbers
 
@@ -26,8 +27,13 @@ _FULL_DECIMALS, _MOST_DIGITS = 12, 40
 _LEAD = re.compile(r" ?(?:(?:\*{1,3}|\\?[$€£¥₹]|\\(?:boxed|mathbf|textbf)\{|\\[()]|(?:about|approximately) |~) ?){0,3}")
 # With these it begins something else: a further step, a blank to fill in, or another operator such as `==`.
 _WAY_OUT = re.compile(r"[(\[\\?_=<>√]|about\Z|approximately\Z")
-# A sign that takes several tokens begins with one that is no character.
-_SIGNS = {"+": "+", "-": "-−", "*": f"*×x·\\{UNREADABLE}", "/": f"/÷\\{UNREADABLE}", "**": "^"}
+_SIGNS: dict[str, Sequence[str]] = {
+    "+": "+",
+    "-": "-−",
+    "*": ("*", "×", "\\times", "x", "\\cdot"),
+    "/": ("/", "÷", "\\div"),
+    "**": "^",
+}
 
 
 class _Continuation(NamedTuple):
@@ -91,26 +97,41 @@ def _in_whole_numbers(equation: Equation) -> Iterator[str]:
 
 
 def _further_steps(equation: Equation, decimals: int) -> Iterator[str]:
-    """How a simpler expression may begin: with the value of a part on the left, and the operator after it."""
-    part, has_more_to_do = equation.expression, False
+    """How a simpler expression may begin: with the value of a part on the left, and then what follows that part."""
+    part, later = equation.expression, list[Node]()
     while isinstance(part, Node) and part.operation in _SIGNS:
-        left, right = part.arguments
-        has_more_to_do |= isinstance(right, Node) or equation.operands[right.slot or 0].is_percentage
-        first = equation.operands[next(literals(left)).slot or 0]
-        if isinstance(left, Node) or has_more_to_do or first.is_percentage:
-            shown = _shown(evaluate(left), decimals)
-            numbers = [format(shown, "f"), format(shown, ",f"), *[format(shown, ".2f")] * (decimals_of(shown) < 2)]
-            for number in dict.fromkeys(numbers):
-                for unit in dict.fromkeys(["", f" {first.unit}".rstrip()]):
-                    yield from (f"{number}{unit}{gap}{sign}" for sign in _SIGNS[part.operation] for gap in (" ", ""))
-            if isinstance(left, Literal) and first.is_percentage:
-                yield f"{first.digits}/100"
-        part = left
+        if later and part.operation in "+-" and later[0].operation not in "+-":  # Its parts stay in brackets.
+            break
+        later, part = [part, *later], part.arguments[0]
+        first = equation.operands[next(literals(part)).slot or 0]
+        if isinstance(part, Literal) and first.is_percentage:
+            yield f"{first.digits}/100"
+        rests = list(_rests(later, equation.operands, is_simpler=isinstance(part, Node) or first.is_percentage))
+        shown = _shown(evaluate(part), decimals)
+        numbers = [format(shown, "f"), format(shown, ",f"), *[format(shown, ".2f")] * (decimals_of(shown) < 2)]
+        units = ["", f" {first.unit}".rstrip()]
+        yield from dict.fromkeys(number + unit + rest for number in numbers for unit in units for rest in rests)
     if isinstance(total := equation.expression, Node) and total.operation in ("+", "-"):
         below = [evaluate(each.arguments[1]) for each in _divisions(total)]
         if len(below) == 2 and all(each.denominator == 1 for each in below):
             common = math.lcm(*(each.numerator for each in below))
             yield f"{evaluate(total.arguments[0]) * common}/{common} "
+
+
+def _rests(later: Sequence[Node], operands: Sequence[Operand], *, is_simpler: bool) -> Iterator[str]:
+    """Where only numbers follow, the whole step is known. Otherwise only its next sign is."""
+    rights = [each.arguments[1] for each in later]
+    plain = [operands[each.slot or 0] for each in rights if isinstance(each, Literal)]
+    if len(plain) < len(rights) or any(each.is_percentage for each in plain):
+        # A sign that takes several tokens begins with one that is no character.
+        yield from (gap + sign for sign in (*_SIGNS[later[0].operation], UNREADABLE) for gap in (" ", ""))
+    elif is_simpler:
+        for style, gap, with_units in product(range(len(_SIGNS["*"])), (" ", ""), (False, True)):
+            yield "".join(
+                f"{gap}{_SIGNS[step.operation][style % len(_SIGNS[step.operation])]}{gap}"
+                + (f"{each.currency}{each.digits} {each.unit}".rstrip() if with_units else each.digits)
+                for step, each in zip(later, plain, strict=True)
+            )
 
 
 def _repeats_itself(equation: Equation) -> bool:
@@ -180,7 +201,7 @@ class ExactArithmetic(LogitsProcessor):
         self._prompts = [] if encoder_input_ids is None else [*map(self._ordinary, encoder_input_ids.tolist())]
         self._allowed_after = lru_cache(maxsize=1024)(self._continuations)
 
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:  # type: ignore[override]
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         """It keeps no state between steps, so beams may be reordered, and drafted tokens taken back."""
         changed = scores
         for row, recent in enumerate(input_ids[:, -_RESULT_TOKENS:].tolist()):

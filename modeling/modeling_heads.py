@@ -124,7 +124,7 @@ class ValueHead(nn.Module):
             if powers is None:
                 raw: Tensor = self.output(hidden.to(self.output.weight.dtype))
                 return raw.squeeze(-1).float()
-            scales = torch.logspace(*powers, hidden.shape[-1], device=hidden.device)
+            scales = torch.logspace(powers[0], powers[1], hidden.shape[-1], device=hidden.device)
             # A large unit has to be off for a small answer. GELU is never quite off, and ReLU would stay off for good.
             return (nn.functional.softplus(hidden.float(), beta=4) * scales) @ self.output.weight[0].float()
 

@@ -42,7 +42,8 @@ class RetrofitConfig(NumeracyConfig):
             return super().from_dict(config_dict | {"model_type": cls.model_type}, **kwargs)
         if (stock_type := config_dict["stock_type"]) not in CONFIG_MAPPING:
             raise NumeracyError(f"This transformers does not know the family {stock_type!r}. Upgrade it.")
-        return config_class_for(CONFIG_MAPPING[stock_type]).from_dict(config_dict, **kwargs)
+        stock: Any = CONFIG_MAPPING[stock_type]
+        return config_class_for(stock).from_dict(config_dict, **kwargs)
 
     def to_json_string(self, use_diff: bool = True) -> str:
         own = {
@@ -85,7 +86,7 @@ def model_class_for(stock: Any) -> Any:
 
 class _WithPlaces(WatchesAdapters):
     def __init__(self, config: Any, *args: Any, **kwargs: Any) -> None:
-        super().__init__(config, *args, **kwargs)
+        super().__init__(config, *args, **kwargs)  # type: ignore[call-arg]
         if config.digit_places:
             add_table(self)
 
@@ -221,4 +222,4 @@ class RetrofitForQuestionAnswering(Retrofit):
     auto_class = "AutoModelForQuestionAnswering"
 
 
-LOADERS = (Retrofit, *Retrofit.__subclasses__())
+LOADERS: tuple[type[Retrofit], ...] = (Retrofit, *Retrofit.__subclasses__())

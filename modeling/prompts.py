@@ -69,8 +69,8 @@ def causal_content(tokenizer: Any, query: Query) -> Content:
     if not tokenizer.chat_template:
         return "".join(f"{_plain(*shot)} {answer}\n\n" for *shot, answer in query.shots) + _plain(*asked)
     messages, request = [], "Show each calculation." if query.wants_working else "Give only the answer."
-    for *shot, answer in query.shots:
-        messages += [_from_user(*shot, request), {"role": "assistant", "content": answer}]
+    for question, context, answer in query.shots:
+        messages += [_from_user(question, context, request), {"role": "assistant", "content": answer}]
     return [*messages, _from_user(*asked, request)]
 
 

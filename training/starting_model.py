@@ -53,7 +53,7 @@ def with_trained_beams(recipe: Recipe, start: str | Path, start_config: Mapping[
 
 def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tokenizer]:
     # In half precision, most steps would be too small to change a weight.
-    options = {name: getattr(recipe, name) for name in RETROFIT_SETTINGS} | {"dtype": "float32"}
+    options: dict[str, Any] = {name: getattr(recipe, name) for name in RETROFIT_SETTINGS} | {"dtype": "float32"}
     if recipe.model in SMALL_BACKBONES:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             save_small_backbone(recipe, train, folder)

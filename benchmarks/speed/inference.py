@@ -65,7 +65,7 @@ def exact_arithmetic() -> Iterator[Line]:
     rng, spent = random.Random(0), [0.0]
 
     class Timed(numeracy.ExactArithmetic):
-        def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
+        def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             started = time.perf_counter()
             changed = super().__call__(input_ids, scores)
             spent[0] += time.perf_counter() - started

@@ -83,7 +83,8 @@ def test_a_wrong_result_that_begins_like_a_further_step_becomes_that_step(tokeni
         ("$3 - $5 =", " -$2"),
         ("2 × (3 + 4) =", " 2 × 7 = 14"),
         ("305 - 17 + 4 =", " 288 + 4 = 292"),
-        ("20% of 50 =", " 0.2 × 50 = 10"),
+        ("20% of 50 =", " 0.2 * 50 = 10"),
+        ("(3 + 4) * $2 =", " 7 * $2 = $14"),
         ("12 × 15 =", " (10 + 2) × 15 = 180"),
         ("1/2 + 1/3 =", " 3/6 + 2/6 = 5/6"),
         ("\\frac{1}{2} + \\frac{1}{3} =", " \\frac{5}{6}"),
@@ -100,6 +101,10 @@ def test_a_wrong_result_that_begins_like_a_further_step_becomes_that_step(tokeni
 )
 def test_what_is_true_or_is_no_arithmetic_is_written_as_the_model_wishes(tokenizer, prompt, wish):
     assert written(tokenizer, prompt, wish) == wish
+
+
+def test_a_step_that_is_known_in_full_is_forced_in_full(tokenizer):
+    assert written(tokenizer, "3.79 + 4.5 + 3.95 + 4.67 =", " 12.24 + 1.09").startswith(" 12.24 + 4.67")
 
 
 def test_arithmetic_after_a_closed_block_of_code_is_forced(tokenizer):

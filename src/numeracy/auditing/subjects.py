@@ -114,7 +114,7 @@ def model_subject(
     targets = max_target_tokens or (min(_REASONING_TOKENS, positions // 2) if reasons else trained.max_target_tokens)
     if (room := min(trained.input_room(positions, targets), _INPUT_TOKENS)) < 1:
         raise NumeracyError(f"max_target_tokens is {targets}, but {name} has {positions} positions in all. Lower it.")
-    limits = {"max_input_tokens": room, "max_target_tokens": targets, "beams": 1}
+    limits: dict[str, Any] = {"max_input_tokens": room, "max_target_tokens": targets, "beams": 1}
     answerer = type(trained)(model, tokenizer, locale=locale, exact_arithmetic=exact_arithmetic, **limits)
     solved = [
         (*shot[:2], format(rounded(shot.truth), "f").replace(".", separators_for(locale).decimal)) for shot in shots

@@ -94,7 +94,7 @@ def evaluate(
         splits[name] = examples if limit is None else subsample(examples, limit, seed)
 
     scorers = load_metrics([metrics] if isinstance(metrics, str) else metrics or [])
-    options = limits | {"locale": locale, "exact_arithmetic": exact_arithmetic}
+    options: dict[str, Any] = limits | {"locale": locale, "exact_arithmetic": exact_arithmetic}
     answerer = load_answerer(model, trust_remote_code=trust_remote_code, **options)
     path = Path(predictions) if predictions is not None and processes.is_main_process() else None
     with saving_predictions(path) if path else nullcontext() as save:

@@ -46,7 +46,7 @@ def auto_class_for(name: str, config: dict[str, Any]) -> Any:
 
 def convert_in_place(model: Model, tokenizer: Tokenizer, settings: dict[str, Any]) -> Model:
     """The model is changed only once it is known to work."""
-    stock, config = type(model), model.config
+    stock, config = model.__class__, model.config
     if getattr(transformers, stock.__name__, None) is not stock:
         raise _refusal(model, "its class is not one of transformers' own, so a saved copy could not be loaded")
     families = [config.model_type in names for _, names in _HEADS]
@@ -59,7 +59,7 @@ def convert_in_place(model: Model, tokenizer: Tokenizer, settings: dict[str, Any
 
     if len(tokenizer) > embedding.num_embeddings:
         model.resize_token_embeddings(len(tokenizer))
-    config.__class__, model.__class__ = config_class_for(type(config)), model_class_for(stock)
+    config.__class__, model.__class__ = config_class_for(config.__class__), model_class_for(stock)
     described = {"stock_type": config.model_type, "stock_class": stock.__name__, "causal_places": is_causal}
     own = {name: getattr(config, name) for name in NumeracyConfig.__annotations__}
     config.update(own | described | settings | {"place_scale": scale})

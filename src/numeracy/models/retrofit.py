@@ -103,8 +103,9 @@ def retrofit(
 
     with LOADING, quiet_transformers(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)  # New heads and embedding rows are random, and an adapter needs the same base each time.
-        if isinstance(tokenizer, str | os.PathLike) or (tokenizer is None and stock is not None):
-            tokenizer = _stock_tokenizer(os.fspath(tokenizer or stock.name_or_path))
+        tokenizer = stock.name_or_path if tokenizer is None and stock is not None else tokenizer
+        if isinstance(tokenizer, str | os.PathLike):
+            tokenizer = _stock_tokenizer(os.fspath(tokenizer))
         if stock is None:
             auto_class = auto_class_for(name, described) if target is ANY_FAMILY else target.stock_class
             stock, tokenizer = load_stock(name, auto_class, target.new_weights, tokenizer=tokenizer, **loading)
