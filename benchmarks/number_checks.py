@@ -3,7 +3,7 @@
     python benchmarks/number_checks.py FOLDER
 
 FOLDER holds the publishers' files in scigen/, infotabs/ and wikibio/. The rules were tuned on training and validation
-splits only, which --tuning measures without writing a record.
+splits only, which --tuning measures without writing a record. report_numbers.py does the same for reports.
 """
 
 import random

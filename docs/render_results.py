@@ -145,6 +145,43 @@ def _miner() -> list[list[str]]:
     ]
 
 
+def _report_rows() -> list[list[str]]:
+    splits = _record("benchmarks/report-numbers")["splits"]
+    rows = [["Rows", *splits], ["All", *(f"{each['rows']:,}" for each in splits.values())]]
+    for key, label in {"found_in": "Calculated, in a {}", "dataset": "from `{}`", "operation": "by `{}`"}.items():
+        for name in dict.fromkeys(name for each in splits.values() for name in each[key]):
+            rows.append([label.format(name), *(f"{each[key].get(name, 0):,}" for each in splits.values())])
+    return rows
+
+
+def _report_coincidences() -> list[list[str]]:
+    record = _record("benchmarks/report-numbers")
+    places = {"all": "all rows", "cell": "cells", "sentence": "sentences"}
+    pairs = {"true_pairs": "their own table", "unrelated_pairs": "an unrelated table"}
+    return [
+        ["Measure", "Result"],
+        *([f"Nudged against true reports: {label}", _share(record["nudged"][key])] for key, label in places.items()),
+        *([f"Amounts accepted with {label}", _share(record["tables"][key])] for key, label in pairs.items()),
+        *(
+            ["Wrong in a sample of `{}`: {}s".format(*name.split("/")), "{wrong} of {rows}".format(**sample)]
+            for name, sample in record["samples"].items()
+        ),
+    ]
+
+
+def _few_questions() -> list[list[str]]:
+    """Each seed apart, since a seed also draws the questions, and so pairs the runs of one column."""
+    study = load_study("calculation-pretraining")
+    records = finished_records(list(runs_of(study, {})), ROOT / "results/calculation-pretraining", "cpu")
+    rows = [["Exact match", "Pretraining", "Seed 0", "Seed 1", "Seed 2"]]
+    for title, table in study.comparisons.items():
+        for index, (label, variant, _) in enumerate(table.rows):
+            runs = [records.get(f"{variant}-seed{seed}") for seed in range(3)]
+            scores = [run and format_score(run["metrics"]["test"], "exact_match", interval=True) for run in runs]
+            rows.append(["" if index else title, label, *(score or "not run" for score in scores)])
+    return rows
+
+
 def _mining() -> list[list[str]]:
     record = _record("benchmarks/mining")
     return [
@@ -284,6 +321,9 @@ _TABLES = {
     "checker": _checker,
     "miner": _miner,
     "mining": _mining,
+    "report-rows": _report_rows,
+    "report-coincidences": _report_coincidences,
+    "few-questions": _few_questions,
     "headline": _headline,
     "quickstart": _quickstart,
     "drop": _drop,

@@ -36,10 +36,11 @@ FEW_STEPS = {"max_steps": 2, "eval_steps": 2, "train_rows": 16, "validation_rows
 FEW_ROWS = {"data_rows": 200, "mix.mawps": 8}
 ONE_VARIANT = {
     "contextual-bias": ("train_rows", ["--only=genbert-subword"]),
-    "arithmetic-pretraining": ("_steps", ["--only=masked-full", "--set=model=stock", "--set=max_input_tokens=400"]),
+    "arithmetic-pretraining": ("test_rows", ["--only=infotabs-whole-plain-seed0", "--set=model=stock"]),
+    "calculation-pretraining": ("train_rows", ["--only=short-100-seed0", "--set=model=stock"]),
     "causal": ("^$", ["--only=plain-sft"]),
 }
-PUBLISHERS_FILES = {"released-pairs": "inp/inp_scigen.tar.gz"}
+PUBLISHERS_FILES = {"released-pairs": "inp/inp_scigen.tar.gz", "report-numbers": ""}
 
 
 def write_readers_files(page):

@@ -10,7 +10,7 @@ budgets:
   cpu:
     model: google-t5/t5-small
     pretraining: {}
-    max_input_tokens: 128
+    max_input_tokens: 384  # Holds 99% of the infoboxes whole.
     max_steps: 600
     eval_steps: 200
     validation_rows: 300

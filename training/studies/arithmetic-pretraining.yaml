@@ -3,16 +3,27 @@
 format_version: 1
 builds:
   released-scigen: numeracy data released-pairs --path inp_scigen.tar.gz --out released-scigen
+  report-numbers: numeracy data report-numbers --path FOLDER --out report-numbers
 variants:
+  reports-full:
+    recipe: arithmetic-pretraining
+    seeds: 3
+    settings: &reports {data: report-numbers, max_steps: 1200, eval_steps: 400, test_rows: null}
+  reports-dt-dm: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, number_format: subword, masking: random, contrastive_weight: 0}}
+  reports-dt-inp: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, number_format: subword, contrastive_weight: 0}}
+  reports-clt-inp: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, contrastive_weight: 0}}
+  reports-clt-cl-dm: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, masking: random}}
   masked-dt-dm: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], number_format: subword, masking: random, contrastive_weight: 0}}
   masked-dt-inp: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], number_format: subword, contrastive_weight: 0}}
   masked-clt-inp: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], contrastive_weight: 0}}
   masked-full: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation]}}
   masked-clt-cl-dm: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], masking: random}}
   masked-places: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], digit_places: true}}
-  infotabs-hypothesis-only: {recipe: infotabs, question_only: true, settings: {pretraining: null}}
-  infotabs-plain: {recipe: infotabs, settings: {pretraining: null, number_format: subword, max_steps: 800}}
-  infotabs-pretrained: {recipe: infotabs}
+  infotabs-hypothesis-only: {recipe: infotabs, question_only: true, settings: {pretraining: null, max_input_tokens: 128}}
+  infotabs-plain: {recipe: infotabs, settings: {pretraining: null, number_format: subword, max_steps: 800, max_input_tokens: 128}}
+  infotabs-pretrained: {recipe: infotabs, settings: {max_input_tokens: 128}}
+  infotabs-whole-plain: {recipe: infotabs, seeds: 3, settings: {pretraining: null, number_format: subword, max_steps: 4200, eval_steps: 1000}}
+  infotabs-whole-pretrained: {recipe: infotabs, seeds: 3, settings: {max_steps: 4000, eval_steps: 1000}}
   drop-plain: {recipe: drop-pretrained, settings: {pretraining: null, number_format: subword, max_steps: 500}}
   drop-pretrained: {recipe: drop-pretrained}
   drop-from-infotabs: {recipe: drop-pretrained, settings: {pretraining.data: infotabs}}
@@ -22,6 +33,15 @@ variants:
   wikibio-pretrained: {recipe: wikibio}
 
 comparisons:
+  "Table 7: masked numbers in reports":
+    columns: {Quoted: [test/quoted, masked_exact_match], Calculated: [test/calculated, masked_exact_match]}
+    rows:
+      - ['Default tokens, default masking', reports-dt-dm, []]
+      - ['Default tokens, inferable numbers', reports-dt-inp, []]
+      - ['Characters, inferable numbers', reports-clt-inp, []]
+      - ['Characters, inferable numbers, contrastive', reports-full, []]
+      - ['Characters, default masking, contrastive', reports-clt-cl-dm, []]
+    note: Exact match of the masked number, on the test split of report-numbers.
   "Table 7: masked numbers on SciGen":
     columns: {EM: [validation, masked_exact_match], F1: [validation, masked_f1]}
     rows:
@@ -38,8 +58,10 @@ comparisons:
     columns: {in-domain: [test_alpha1, exact_match], adversarial: [test_alpha2, exact_match]}
     rows:
       - ['Hypothesis only, bag of words', infotabs-hypothesis-only, [null, null]]
-      - [Plain, infotabs-plain, [32.0, 13.0]]
-      - [Pretrained, infotabs-pretrained, [32.3, 15.25]]
+      - ['Plain, 128 tokens', infotabs-plain, [32.0, 13.0]]
+      - ['Pretrained, 128 tokens', infotabs-pretrained, [32.3, 15.25]]
+      - ['Plain, whole tables', infotabs-whole-plain, [32.0, 13.0]]
+      - ['Pretrained, whole tables', infotabs-whole-pretrained, [32.3, 15.25]]
     note: >-
       Chance is 33.3%. A score below the hypothesis-only row shows no table reading. The paper's figures are for
       t5-base.

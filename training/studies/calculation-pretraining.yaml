@@ -33,14 +33,14 @@ comparisons:
   100 questions:
     columns: {Exact match: [test, exact_match]}
     rows:
-      - ['No pretraining, equal steps', none-100, []]
-      - ['No pretraining, the fine-tuning steps only', short-100, []]
-      - ["The paper's pretraining", paper-100, []]
-      - [Calculation pretraining, ours-100, []]
+      - ['None, with equal steps', none-100, []]
+      - ['None, with the fine-tuning steps only', short-100, []]
+      - ["The paper's", paper-100, []]
+      - [Ours, ours-100, []]
   1,000 questions:
     columns: {Exact match: [test, exact_match]}
     rows:
-      - ['No pretraining, equal steps', none-1000, []]
-      - ['No pretraining, the fine-tuning steps only', short-1000, []]
-      - ["The paper's pretraining", paper-1000, []]
-      - [Calculation pretraining, ours-1000, []]
+      - ['None, with equal steps', none-1000, []]
+      - ['None, with the fine-tuning steps only', short-1000, []]
+      - ["The paper's", paper-1000, []]
+      - [Ours, ours-1000, []]
