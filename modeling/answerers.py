@@ -1,15 +1,17 @@
 """An `Answerer` for each kind of model. `ask`, `evaluate`, `audit`, the pipeline and the demo know nothing else."""
 
+import inspect
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import DynamicCache
+from transformers import DynamicCache, DynamicLayer
 
 from .answers import SHORTENED, UNFINISHED, Answer, Verdict, as_text, calibrated, check_options, decide, is_about_a_lack
 from .calculator_programs import UNANSWERABLE
@@ -37,7 +39,7 @@ from .text_tables import Table, find_table
 
 _INPUT_TOKENS, _TARGET_TOKENS = 512, 64  # For a model that does not say what it was trained with.
 _WORKING_TOKENS = 256
-_TOKENS_A_ROUND = 16
+_TOKENS_A_ROUND, _WORTH_SHARING = 16, 64
 
 
 class Answerer:
@@ -248,12 +250,14 @@ class CausalAnswerer(Answerer):
 
     def _continuations(self, prompts: list[list[int]], ends: list[int]) -> list[list[int]]:
         """In rounds, after which finished rows leave the batch. Or one long reply would cost as much for every row."""
+        in_rounds = self.beams == 1 and not self.model.generation_config.cache_implementation
+        shared, resume = self._shared_start(prompts) if in_rounds else (0, {})
         # By hand, since a stock tokenizer may have no padding token.
-        padded = pad_sequence([torch.tensor(ids) for ids in prompts], True, -1, padding_side="left")
+        padded = pad_sequence([torch.tensor(ids[shared:]) for ids in prompts], True, -1, padding_side="left")
+        padded = torch.cat([padded.new_tensor(prompts[0][:shared]).expand(len(prompts), -1), padded], 1)
         ids, mask = padded.masked_fill(padded < 0, ends[0]), (padded >= 0).long()
         written: dict[int, list[int]] = {}
-        active, left, resume = list(range(len(prompts))), self.max_target_tokens, dict[str, Any]()
-        in_rounds = self.beams == 1 and not self.model.generation_config.cache_implementation
+        active, left = list(range(len(prompts))), self.max_target_tokens
         while active and left:
             tokens = min(left, _TOKENS_A_ROUND) if in_rounds else left
             outputs = self._generate(ids, mask, tokens, eos_token_id=ends, pad_token_id=ends[0], **resume)
@@ -266,6 +270,23 @@ class CausalAnswerer(Answerer):
                 cache.reorder_cache(torch.LongTensor(going))
             resume = {"cache": cache} if in_rounds else {}
         return [written[row] for row in range(len(prompts))]
+
+    @torch.no_grad()
+    def _shared_start(self, prompts: list[list[int]]) -> tuple[int, dict[str, Any]]:
+        """Solved examples are read once for all rows. Returns how many tokens that is, and their cache."""
+        alike = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*(ids[:-1] for ids in prompts), strict=False))
+        shared, cache = sum(1 for _ in alike), DynamicCache(config=self.config)
+        # The padding then follows them, where it would split a number's places, or fill a window of attention.
+        is_harmless = not getattr(self.config, "digit_places", False) and cache.layers
+        is_harmless = is_harmless and all(type(layer) is DynamicLayer for layer in cache.layers)
+        has_positions = "position_ids" in inspect.signature(self.model.forward).parameters
+        if len(prompts) < 2 or shared < _WORTH_SHARING or not (is_harmless and has_positions):
+            return 0, {}
+        self.model.base_model(
+            torch.tensor([prompts[0][:shared]], device=self.model.device), cache=cache, use_cache=True
+        )
+        cache.batch_repeat_interleave(len(prompts))
+        return shared, {"cache": cache}
 
     def _end_tokens(self) -> list[int]:
         own, tokenizer = self.model.generation_config.eos_token_id, self.tokenizer

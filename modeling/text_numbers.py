@@ -33,6 +33,10 @@ class Number:
     unit: str | None = None
     """`%`, or a currency's symbol or code."""
 
+    def to_dict(self) -> dict[str, int | str | None]:
+        """As JSON data. The value is a string, so that it stays exact."""
+        return {"start": self.start, "end": self.end, "text": self.text, "value": str(self.value), "unit": self.unit}
+
 
 WORDS_IN_NUMBERS = {*WORDS, *MULTIPLIER_WORDS, "e", "x"}
 

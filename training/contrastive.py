@@ -1,4 +1,4 @@
-"""The contrastive loss of Arithmetic-Based Pretraining, and the public trainer that adds it.
+"""The contrastive loss of Arithmetic-Based Pretraining, and the two public ways to add it.
 
 The second view of a batch's numbers is made from the `input_ids` alone, so it holds nothing that they hide, such as a
 masked number.
@@ -8,15 +8,17 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from decimal import Decimal
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, count
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
 import torch
 from accelerate.utils import gather_object
 from torch import Tensor
+from torch.utils.hooks import RemovableHandle
 from transformers import Seq2SeqTrainer
 
 from numeracy.modeling.errors import NumeracyError, suggest
@@ -126,6 +128,101 @@ _COMBINED = "combined"
 FILLER = "is_filler"
 
 
+class _Share(NamedTuple):
+    """A process's part in a batch."""
+
+    gathered: Callable[[Any], list[Any]] = lambda own: [own]
+    place: int = 0
+    is_filler: bool = False
+
+
+class _ContrastiveLoss:
+    def __init__(self, model: Any, tokenizer: Tokenizer, positives: str) -> None:
+        check_contrastive(model, tokenizer)
+        # Takes seconds to import.
+        from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
+
+        self._views = NumberViews(tokenizer)
+        self._positives = list(POSITIVES) if positives == _COMBINED else [positives]
+        # As in the paper, the other numbers are negatives in both of their encodings.
+        self._ranking = MultipleNegativesRankingLoss(None, directions=("query_to_doc", "query_to_query"))  # type: ignore[arg-type]
+
+    def __call__(
+        self, encoder: Any, inputs: dict[str, Any], states: Tensor, step: int, share: _Share, autocast: Any
+    ) -> Tensor:
+        """That of the whole batch, in each process that has a piece of it."""
+        input_ids = inputs["input_ids"]
+        present = inputs.get("attention_mask", torch.ones_like(input_ids)).bool()
+        rows = [] if share.is_filler else [ids[mask].tolist() for ids, mask in zip(input_ids, present, strict=True)]
+        # Whether a number is the first of its value depends on the rows of all earlier pieces.
+        pieces, place = share.gathered(rows), share.place
+        whole, first = [row for piece in pieces for row in piece], sum(map(len, pieces[:place]))
+        views, pairs = self._views.of(whole, self._positives[step % len(self._positives)])
+        # Words can outgrow BART's positions. A number that falls beyond them has no second view.
+        room = getattr(encoder.config, "max_position_embeddings", None) or max(map(len, views), default=0)
+        pairs = [pair for pair in pairs if pair.positive[1] <= room and first <= pair.row < first + len(rows)]
+
+        own = states.new_zeros((2, 0, states.shape[-1]), dtype=torch.float32)
+        if pairs:
+            anchors = [(pair.row - first, pair.anchor) for pair in pairs]
+            positives = [(pair.view - pairs[0].view, pair.positive) for pair in pairs]
+            views = [view[:room] for view in views[pairs[0].view : pairs[-1].view + 1]]
+            with autocast():
+                view_states = _view_states(encoder, views, states.device)
+            own = torch.stack(
+                [
+                    _pool(states[present], list(map(len, rows)), anchors),
+                    _pool(view_states, list(map(len, views)), positives),
+                ]
+            )
+        if len(pieces) > 1:
+            encodings = [each.to(own.device) for each in share.gathered(own.detach().cpu())]
+            # Each process gets the gradient of its own rows. Those should add up, but they will be averaged.
+            encodings[place] = own.detach() + len(pieces) * (own - own.detach())
+            own = torch.cat(encodings, 1)
+        if own.shape[1] < 2:  # With no negatives there is nothing to rank.
+            return own.new_zeros(())
+        loss: Tensor = self._ranking.compute_loss_from_embeddings(list(own), None)  # type: ignore[arg-type]
+        return loss
+
+
+def _view_states(encoder: Any, views: list[list[int]], device: torch.device) -> Tensor:
+    """The views' states one after another, without padding."""
+    padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(view, device=device) for view in views], True, -1)
+    # As embeddings, which get no digit places: this view is to be what the pretrained model knows.
+    embedded = encoder.get_input_embeddings()(padded.clamp(min=0))
+    states: Tensor = encoder(inputs_embeds=embedded, attention_mask=(padded >= 0).long())[0]
+    return states[padded >= 0]
+
+
+def add_contrastive_loss(
+    model: Any, tokenizer: Tokenizer, *, contrastive_weight: float = 0.5, contrastive_positives: str = "subword"
+) -> RemovableHandle:
+    """Make the model's loss in training `(1 - w) * prediction + w * contrastive`, whichever trainer or loop calls it.
+
+    The settings are those of `NumeracyTrainer`. Returns a handle, whose `remove()` takes the added loss off again.
+    """
+    _check_settings(contrastive_weight, contrastive_positives)
+    contrastive, calls = _ContrastiveLoss(model, tokenizer, contrastive_positives), count()
+
+    def with_it(module: Any, args: tuple[Any, ...], kwargs: dict[str, Any], outputs: Any) -> None:
+        if module.training and outputs.get("loss") is not None:
+            inputs = dict(zip(("input_ids", "attention_mask"), args, strict=False)) | kwargs
+            states = outputs.encoder_last_hidden_state
+            added = contrastive(module.get_encoder(), inputs, states, next(calls), _Share(), nullcontext)
+            outputs["loss"] = (1 - contrastive_weight) * outputs.loss + contrastive_weight * added
+
+    handle: RemovableHandle = model.register_forward_hook(with_it, with_kwargs=True)
+    return handle
+
+
+def _check_settings(weight: float, positives: str) -> None:
+    if not 0 <= weight <= 1:
+        raise NumeracyError(f"contrastive_weight is {weight}. Set it between 0 and 1.")
+    if positives not in (choices := [*POSITIVES, _COMBINED]):
+        raise NumeracyError(f"Unknown contrastive_positives {positives!r}. {suggest(positives, choices)}")
+
+
 class NumeracyTrainer(StepWeighting, Seq2SeqTrainer):
     """A `Seq2SeqTrainer` whose loss is `(1 - w) * prediction + w * contrastive`. It logs both parts.
 
@@ -142,26 +239,15 @@ class NumeracyTrainer(StepWeighting, Seq2SeqTrainer):
     def __init__(
         self, *args: Any, contrastive_weight: float = 0.5, contrastive_positives: str = "subword", **kwargs: Any
     ) -> None:
-        if not 0 <= contrastive_weight <= 1:
-            raise NumeracyError(f"contrastive_weight is {contrastive_weight}. Set it between 0 and 1.")
-        if contrastive_positives not in (choices := [*POSITIVES, _COMBINED]):
-            advice = suggest(contrastive_positives, choices)
-            raise NumeracyError(f"Unknown contrastive_positives {contrastive_positives!r}. {advice}")
+        _check_settings(contrastive_weight, contrastive_positives)
         super().__init__(*args, **kwargs)
         self.loss_is_scaled_for_ga = False
         self._weight = contrastive_weight
-        self._positives = list(POSITIVES) if contrastive_positives == _COMBINED else [contrastive_positives]
         self._parts: dict[int, list[list[float]]] = defaultdict(list)  # Both losses of each batch, by step.
         self.pieces: int = self.accelerator.num_processes  # Each so many processes, by rank, share one batch.
         self._filled = 1.0  # The share of this step's batches that are more than fillers.
         if contrastive_weight:
-            check_contrastive(self.model, self.processing_class)
-            # Takes seconds to import.
-            from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
-
-            self._views = NumberViews(self.processing_class)
-            # As in the paper, the other numbers are negatives in both of their encodings.
-            self._ranking = MultipleNegativesRankingLoss(None, directions=("query_to_doc", "query_to_query"))  # type: ignore[arg-type]
+            self._contrastive = _ContrastiveLoss(self.model, self.processing_class, contrastive_positives)
 
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
@@ -173,8 +259,11 @@ class NumeracyTrainer(StepWeighting, Seq2SeqTrainer):
             # Trainer averages the batches of a step equally, although they hold unequal numbers of labels.
             loss = loss if size is None else loss * (size / num_items_in_batch)
             if self._weight:
-                states = outputs.encoder_last_hidden_state
-                contrastive = self._contrastive_loss(inputs, states, is_filler) / self._filled
+                encoder = self.accelerator.unwrap_model(self.model).get_encoder()
+                share = _Share(self._gathered, self.accelerator.process_index % self.pieces, is_filler)
+                states, step = outputs.encoder_last_hidden_state, self.state.global_step
+                contrastive = self._contrastive(encoder, inputs, states, step, share, self.accelerator.autocast)
+                contrastive = contrastive / self._filled
                 parts = torch.stack([loss.mean().float(), contrastive]).detach()
                 self._parts[self.state.global_step].append(self.accelerator.reduce(parts, "mean").tolist())
                 loss = (1 - self._weight) * loss + self._weight * contrastive
@@ -208,56 +297,12 @@ class NumeracyTrainer(StepWeighting, Seq2SeqTrainer):
             return len(batch["tables"]["programs"]) + len(batch.get("labels", ()))
         return len(batch["labels"]) if "answer_spans" in batch else int((batch["labels"] != -100).sum())
 
-    def _contrastive_loss(self, inputs: dict[str, Any], states: Tensor, is_filler: bool) -> Tensor:
-        """That of the whole batch, in each process that has a piece of it."""
-        input_ids = inputs["input_ids"]
-        present = inputs.get("attention_mask", torch.ones_like(input_ids)).bool()
-        rows = [] if is_filler else [ids[mask].tolist() for ids, mask in zip(input_ids, present, strict=True)]
-        # Whether a number is the first of its value depends on the rows of all earlier pieces.
-        pieces, place = self._gathered(rows), self.accelerator.process_index % self.pieces
-        whole, first = [row for piece in pieces for row in piece], sum(map(len, pieces[:place]))
-        views, pairs = self._views.of(whole, self._positives[self.state.global_step % len(self._positives)])
-        encoder = self.accelerator.unwrap_model(self.model).get_encoder()
-        # Words can outgrow BART's positions. A number that falls beyond them has no second view.
-        room = getattr(encoder.config, "max_position_embeddings", None) or max(map(len, views), default=0)
-        pairs = [pair for pair in pairs if pair.positive[1] <= room and first <= pair.row < first + len(rows)]
-
-        own = states.new_zeros((2, 0, states.shape[-1]), dtype=torch.float32)
-        if pairs:
-            anchors = [(pair.row - first, pair.anchor) for pair in pairs]
-            positives = [(pair.view - pairs[0].view, pair.positive) for pair in pairs]
-            views = [view[:room] for view in views[pairs[0].view : pairs[-1].view + 1]]
-            own = torch.stack(
-                [
-                    _pool(states[present], list(map(len, rows)), anchors),
-                    _pool(self._view_states(encoder, views, states.device), list(map(len, views)), positives),
-                ]
-            )
-        if self.pieces > 1:
-            encodings = [each.to(own.device) for each in self._gathered(own.detach().cpu())]
-            # Each process gets the gradient of its own rows. Those should add up, but they will be averaged.
-            encodings[place] = own.detach() + self.pieces * (own - own.detach())
-            own = torch.cat(encodings, 1)
-        if own.shape[1] < 2:  # With no negatives there is nothing to rank.
-            return own.new_zeros(())
-        loss: Tensor = self._ranking.compute_loss_from_embeddings(list(own), None)  # type: ignore[arg-type]
-        return loss
-
     def _gathered(self, own: _Item) -> list[_Item]:
         """From each process that shares this one's batch, by rank. All processes must call it together."""
         if self.pieces == 1:
             return [own]
         first = self.accelerator.process_index // self.pieces * self.pieces
         return list(gather_object([own])[first : first + self.pieces])
-
-    def _view_states(self, encoder: Any, views: list[list[int]], device: torch.device) -> Tensor:
-        """The views' states one after another, without padding."""
-        padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(view, device=device) for view in views], True, -1)
-        with self.accelerator.autocast():
-            # As embeddings, which get no digit places: this view is to be what the pretrained model knows.
-            embedded = encoder.get_input_embeddings()(padded.clamp(min=0))
-            states: Tensor = encoder(inputs_embeds=embedded, attention_mask=(padded >= 0).long())[0]
-        return states[padded >= 0]
 
 
 def check_contrastive(model: Any, tokenizer: Any) -> None:

@@ -11,6 +11,7 @@ from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.text_numbers import Number, find_numbers
 
 if TYPE_CHECKING:
+    from numeracy.auditing.report import AuditReport
     from numeracy.auditing.run import audit
     from numeracy.checking.check import CheckedNumber, check
     from numeracy.evaluation.evaluate import evaluate
@@ -18,24 +19,31 @@ if TYPE_CHECKING:
     from numeracy.modeling.answers import Answer
     from numeracy.modeling.architectures import register
     from numeracy.modeling.exact_arithmetic import ExactArithmetic
+    from numeracy.modeling.text_problems import Operand
     from numeracy.models.retrofit import retrofit
-    from numeracy.training.contrastive import NumeracyTrainer
+    from numeracy.training.contrastive import NumeracyTrainer, add_contrastive_loss
+    from numeracy.training.pretraining_tools import add_table_tokens, mine
     from numeracy.training.reward import numeric_reward
     from numeracy.training.run import train
 
 __all__ = [
     "Answer",
+    "AuditReport",
     "CheckedNumber",
     "ExactArithmetic",
     "Number",
     "NumeracyError",
     "NumeracyTrainer",
+    "Operand",
     "__version__",
+    "add_contrastive_loss",
+    "add_table_tokens",
     "ask",
     "audit",
     "check",
     "evaluate",
     "find_numbers",
+    "mine",
     "numeric_reward",
     "register",
     "retrofit",
@@ -45,13 +53,18 @@ __all__ = [
 # These need torch or numpy, which take time to import, so they load on first use.
 _LAZY_MODULES = {
     "Answer": "numeracy.modeling.answers",
+    "AuditReport": "numeracy.auditing.report",
     "CheckedNumber": "numeracy.checking.check",
     "ExactArithmetic": "numeracy.modeling.exact_arithmetic",
     "NumeracyTrainer": "numeracy.training.contrastive",
+    "Operand": "numeracy.modeling.text_problems",
+    "add_contrastive_loss": "numeracy.training.contrastive",
+    "add_table_tokens": "numeracy.training.pretraining_tools",
     "ask": "numeracy.inference.ask",
     "audit": "numeracy.auditing.run",
     "check": "numeracy.checking.check",
     "evaluate": "numeracy.evaluation.evaluate",
+    "mine": "numeracy.training.pretraining_tools",
     "numeric_reward": "numeracy.training.reward",
     "register": "numeracy.modeling.architectures",
     "retrofit": "numeracy.models.retrofit",

@@ -8,6 +8,8 @@ from support import tiny_tokenizer
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 
 from numeracy import ExactArithmetic, NumeracyError, ask, audit, evaluate
+from numeracy.modeling.answerers import answerer_for
+from numeracy.modeling.prompts import Query
 
 
 def in_groups_of_three():
@@ -227,3 +229,16 @@ def test_the_switch_asks_for_the_working_and_forces_its_results(stock_folders, m
     code, _, error = cli("ask", "What is 2 + 3?", "--exact-arithmetic")
     assert code == 1
     assert "for a model that writes text" in error
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+def test_the_worked_examples_are_read_once_for_a_batch_and_change_no_reply(stock_folders, kind):
+    model, tokenizer = causal(stock_folders[kind])
+    answerer = answerer_for(model, tokenizer, exact_arithmetic=True, max_target_tokens=20)
+    prompts = answerer.encode([Query(f"how many {'more ' * count}", "12 cups") for count in (0, 1, 5)])
+    alone = [answerer.answer([prompt])[0].reply for prompt in prompts]
+    sizes = []
+    model.get_input_embeddings().register_forward_hook(lambda module, args, output: sizes.append(args[0].numel()))
+    assert [answer.reply for answer in answerer.answer(prompts)] == alone
+    assert len(set(alone)) > 1
+    assert sum(sizes) < 2 * len(prompts[0].ids)

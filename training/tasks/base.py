@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Context
 from typing import Any, NamedTuple
 
 import torch
-from transformers import AddedToken, DataCollatorForSeq2Seq, Seq2SeqTrainingArguments
+from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainingArguments
 
 from numeracy.evaluation.scoring import report_cuts
 from numeracy.io.examples import Example
@@ -18,17 +18,16 @@ from numeracy.modeling.prompts import Prompt
 from numeracy.modeling.text_literals import separators_for
 from numeracy.modeling.text_numbers import parse_number
 from numeracy.modeling.text_shortening import cut_end
-from numeracy.modeling.text_tables import CAPTION, CELL, MASK, ROW, find_table
-from numeracy.models.loading import Model, Tokenizer, best_device, quiet_transformers
+from numeracy.modeling.text_tables import MASK, ROW, find_table
+from numeracy.models.loading import Model, Tokenizer, best_device
 from numeracy.training.contrastive import check_contrastive
 from numeracy.training.muon import MuonWithAdamW
+from numeracy.training.pretraining_tools import MARKERS, add_markers
 from numeracy.training.recipe import Recipe
 from numeracy.training.trainer import RecipeTrainer
 
 Features = list[dict[str, Any]]
 
-# Each starts as a token that the model already knows in a like role, so a short run need not learn it.
-_LIKE = {ROW: ";", CELL: "|", CAPTION: ":", MASK: "<extra_id_0>"}
 # The settings that only some tasks accept, and what the others say of them.
 _SPECIAL_SETTINGS = {
     "grpo_samples": "GRPO is for causal models. Start from one, or remove grpo_samples.",
@@ -162,24 +161,12 @@ def _rounded(example: Example, digits: int, locale: str) -> Example:
     return replace(example, answer=text.replace(".", separators_for(locale).decimal), answer_spans=())
 
 
-@torch.no_grad()
 def _add_markers(model: Model, tokenizer: Tokenizer, examples: Sequence[Example]) -> None:
     """One token for each table marker and for the mask, if the data uses them."""
-    known, contexts = tokenizer.get_vocab(), {each.context for each in examples}
+    contexts = {each.context for each in examples}
     texts = [(ROW not in text and (table := find_table(text)) and table.text()) or text for text in contexts]
     texts += [MASK] * any(MASK in (each.question or "") for each in examples)
-    new = [marker for marker in _LIKE if marker not in known and any(marker in text for text in texts)]
-    if not new:
-        return
-    tokenizer.add_tokens([AddedToken(marker, lstrip=True, normalized=False, special=True) for marker in new], True)
-    if len(tokenizer) > model.get_input_embeddings().num_embeddings:
-        with quiet_transformers(), torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)
-            model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
-    embeddings = model.get_input_embeddings().weight
-    for marker in new:
-        like = known.get(f"▁{_LIKE[marker]}", known.get(_LIKE[marker], tokenizer.unk_token_id))
-        embeddings[tokenizer.convert_tokens_to_ids(marker)] = embeddings[like]
+    add_markers(model, tokenizer, [marker for marker in MARKERS if any(marker in text for text in texts)])
 
 
 def answer_places(example: Example, text: str) -> Iterator[tuple[int, int]]:

@@ -7,13 +7,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from numeracy.auditing.report import Report, notes, tables
+from numeracy.auditing.report import AuditReport, notes, tables
 from numeracy.model_cards.figures import COLOURS, INK, inline_svg
 
 _MEASURES = {"accuracy": "Exact", "within_half": "Within half"}
 
 
-def page(report: Report) -> str:
+def page(report: AuditReport) -> str:
     shown = tables(report)
     sides = dict(zip((row[0] for row in shown["Matched pairs"][1:]), (report.typical, report.atypical), strict=False))
     plots = [_plot(levels) for levels in (sides, *report.sweeps.values())]

@@ -148,7 +148,7 @@ Conclusion = Literal["biased", "signs of bias", "inconclusive", "no bias found"]
 
 
 @dataclass(frozen=True)
-class Report:
+class AuditReport:
     """What `audit` found. Rates run from 0 to 1, and intervals are 95% ones."""
 
     model: str
@@ -281,7 +281,7 @@ def _rate_cells(rates: dict[str, Any]) -> list[str]:
     return [f"{rates['questions']:,}", *shown]
 
 
-def tables(report: Report) -> dict[str, list[list[str]]]:
+def tables(report: AuditReport) -> dict[str, list[list[str]]]:
     """By title."""
     header = ["", "Questions", "Exact", "Within half"]
     biases = _points(report.bias, report.bias_interval), _points(report.size_bias, report.size_bias_interval)
@@ -293,7 +293,7 @@ def tables(report: Report) -> dict[str, list[list[str]]]:
     }
 
 
-def notes(report: Report) -> list[str]:
+def notes(report: AuditReport) -> list[str]:
     lines = ["Brackets hold 95% intervals."]
     if report.lean is not None:
         lines.append(

@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 from numeracy.auditing.journal import PAGE, RECORD, Journal, open_journal
 from numeracy.auditing.page import page
 from numeracy.auditing.problems import Plan, built_in_plan, solved_examples
-from numeracy.auditing.report import Report, findings
+from numeracy.auditing.report import AuditReport, findings
 from numeracy.auditing.rescaling import own_plan
 from numeracy.auditing.subjects import Subject, function_subject, model_subject
 from numeracy.data.sources import Data, open_data
@@ -41,8 +41,9 @@ def audit(
     batch_size: int = 32,
     batched: bool = False,
     concurrency: int = 1,
+    device: str | None = None,
     trust_remote_code: bool = False,
-) -> Report:
+) -> AuditReport:
     """Ask whether a model gets a sum wrong because its numbers are of an unusual size for what they describe.
 
     Args:
@@ -62,6 +63,7 @@ def audit(
         batch_size: Questions in each call to a model or a batched function.
         batched: Whether the function takes a list of questions and a list of contexts, and returns a list.
         concurrency: The most calls to the function that may be in progress at once.
+        device: Where the model runs, such as `cpu` or `cuda:1`. By default a GPU, or where a loaded model is.
         trust_remote_code: Whether another library's checkpoint may run its own code.
     """
     limit = DEFAULT_LIMIT if limit is None else limit
@@ -86,13 +88,13 @@ def audit(
         if shots and exact_arithmetic:
             raise NumeracyError("exact_arithmetic has worked examples of its own. Leave out shots.")
         subject = model_subject(
-            model, solved, max_target_tokens, batch_size, locale, trust_remote_code, exact_arithmetic
+            model, solved, max_target_tokens, batch_size, locale, trust_remote_code, exact_arithmetic, device
         )
     elif not callable(model) or hasattr(model, "state_dict"):
         raise NumeracyError("Pass a model's name, the pair (model, tokenizer), or a function of question and context.")
-    elif shots or max_target_tokens or exact_arithmetic:
+    elif shots or max_target_tokens or exact_arithmetic or device:
         raise NumeracyError(
-            "A function makes its own prompt, so it takes no shots or max_target_tokens, and no exact_arithmetic."
+            "A function makes its own prompt, so it takes no shots or max_target_tokens, exact_arithmetic or device."
         )
     else:
         subject = function_subject(model, name, batch_size if batched else None, concurrency)
@@ -104,7 +106,7 @@ def audit(
     with open_journal(folder, subject.identity, settings) as journal:
         with keeping_saved([folder / PAGE, folder / RECORD] if folder else []):
             _ask(subject, plan, journal)
-        report = Report(
+        report = AuditReport(
             model=name or subject.name,
             data=source,
             rows_left_out=left_out,

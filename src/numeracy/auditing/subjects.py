@@ -2,13 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from decimal import Decimal
-from numbers import Real
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
-from numeracy.auditing.calls import as_finished, awaiting
 from numeracy.auditing.problems import Problem
+from numeracy.inference.calls import replies_of
 from numeracy.io.downloads import shareable_name
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.expressions import rounded
@@ -45,41 +44,11 @@ def function_subject(
     """With a `batch_size`, the function takes lists and returns one."""
 
     def answer(problems: Sequence[Problem]) -> Generator[Replies, None, None]:
-        with awaiting() as resolve:
-
-            def call(batch: Sequence[Problem]) -> Replies:
-                questions, contexts = [each.question for each in batch], [each.context for each in batch]
-                if batch_size is None:
-                    replies = [resolve(function(questions[0], contexts[0]))]
-                else:
-                    replies = _as_list(resolve(function(questions, contexts)), len(batch))
-                return {each[:2]: Reply(_as_text(reply)) for each, reply in zip(batch, replies, strict=True)}
-
-            yield from as_finished(call, _batches(problems, batch_size or 1), concurrency)
+        with closing(replies_of(function, [each[:2] for each in problems], batch_size, concurrency)) as parts:
+            yield from ({problems[index][:2]: Reply(text) for index, text in part.items()} for part in parts)
 
     name = name or str(getattr(function, "__name__", type(function).__name__))
     return Subject(name, {"function": name}, answer)
-
-
-def _as_list(replies: Any, questions: int) -> list[Any]:
-    if isinstance(replies, str | bytes | Mapping | set) or not isinstance(replies, Iterable):
-        raise NumeracyError(f"The batched function returned a {type(replies).__name__}. Make it return a list.")
-    if len(listed := list(replies)) != questions:
-        raise NumeracyError(
-            f"The batched function returned {len(listed)} replies to {questions} questions. Return one for each."
-        )
-    return listed
-
-
-def _as_text(reply: Any) -> str:
-    reply = reply.text if type(reply).__name__ == "Answer" else reply  # By name, since a checkpoint's code has its own.
-    if not isinstance(reply, str | Real | Decimal | None):
-        batches = ", or pass batched=True if it takes lists" * isinstance(reply, list)
-        raise NumeracyError(
-            f"The function returned a {type(reply).__name__}. Make it return the reply's text{batches}."
-        )
-    # Half a surrogate pair could not be saved.
-    return ("" if reply is None else str(reply)).encode(errors="replace").decode()
 
 
 def _fingerprint(model: Any, tokenizer: Any) -> str:
@@ -97,12 +66,14 @@ def model_subject(
     locale: str,
     trusted: bool,
     exact_arithmetic: bool,
+    device: str | None,
 ) -> Subject:
     from numeracy.inference.batching import answer_all  # A function needs no torch.
     from numeracy.inference.loading import load_answerer
     from numeracy.models.loading import best_device
 
-    trained = load_answerer(choice, trust_remote_code=trusted, full_precision=best_device() == "cpu", locale=locale)
+    is_on_cpu = str(device or best_device()) == "cpu"
+    trained = load_answerer(choice, trust_remote_code=trusted, full_precision=is_on_cpu, device=device, locale=locale)
     model, tokenizer = trained.model, trained.tokenizer
     location = model.name_or_path if isinstance(choice, tuple) else os.fspath(choice)
     name = shareable_name(location) if location else type(model).__name__

@@ -1,7 +1,7 @@
 """Checks whether the numbers in a text are right, by tables or other texts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -35,6 +35,23 @@ class CheckedNumber:
     @property
     def supported(self) -> bool:
         return self.verdict == "supported"
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data, which is what `check --json` prints."""
+        number = self.number
+        return {
+            "number": number.text,
+            "value": str(number.value),
+            "start": number.start,
+            "end": number.end,
+            "verdict": self.verdict,
+            "supported": self.supported,
+            "expected": None if self.expected is None else str(self.expected),
+            "correction": self.correction,
+            "reason": self.reason,
+            "derivation": self.derivation,
+            "cells": [asdict(cell) | {"value": str(cell.value)} for cell in self.cells],
+        }
 
 
 def check(text: str, source: Any, *, sheet: str | None = None, locale: str | None = None) -> list[CheckedNumber]:

@@ -14,6 +14,7 @@ from numeracy.cli.command import Command
 from numeracy.cli.options import (
     Budget,
     Columns,
+    Device,
     ExactArithmetic,
     Json,
     Locale,
@@ -138,8 +139,10 @@ def train(
 
 @app.command(cls=Command)
 def evaluate(
-    model: Annotated[str, typer.Argument(help="A Hub id, a folder, or a bundled name such as numeracy-t5.")],
-    data: Annotated[str, typer.Argument(help="A built-in name, a Hub id, a folder or a file.")],
+    model: Annotated[str, typer.Argument(help="A Hub id, a folder, a bundled name, or a file of predictions.")],
+    data: Annotated[
+        str | None, typer.Argument(help="A built-in name, a Hub id, a folder or a file. Predictions may need none.")
+    ] = None,
     split: Annotated[
         list[str] | None, typer.Option(help="A split to score. Repeatable. Default: the test splits.")
     ] = None,
@@ -161,6 +164,7 @@ def evaluate(
     beams: Annotated[int | None, typer.Option(help="Default: as trained, or 1.")] = None,
     exact_arithmetic: ExactArithmetic = False,
     batch_size: Annotated[int, typer.Option(help="Rows in each call to the model.")] = 32,
+    device: Device = None,
     trust_remote_code: TrustRemoteCode = False,
     json: Json = False,
 ) -> None:
@@ -184,6 +188,7 @@ def evaluate(
         beams=beams,
         exact_arithmetic=exact_arithmetic,
         batch_size=batch_size,
+        device=device,
         trust_remote_code=trust_remote_code,
     )
     if json:

@@ -10,6 +10,7 @@ import typer
 from numeracy.cli import output
 from numeracy.cli.options import (
     Columns,
+    Device,
     ExactArithmetic,
     Json,
     Locale,
@@ -48,6 +49,7 @@ def ask(
     columns: Columns = None,
     sheet: Sheet = None,
     locale: Locale = None,
+    device: Device = None,
     trust_remote_code: TrustRemoteCode = False,
     json: Json = False,
 ) -> None:
@@ -63,7 +65,7 @@ def ask(
     from numeracy.io.sheets import is_workbook
 
     options = {"abstain": abstain, "threshold": threshold, "decimals": decimals, "exact_arithmetic": exact_arithmetic}
-    asker = Asker(model, locale, trust_remote_code=trust_remote_code, **options)
+    asker = Asker(model, locale, device=device, trust_remote_code=trust_remote_code, **options)
     # A sheet of questions is also found by its columns, so a context's workbook has the first claim.
     is_of_questions = file is not None and not any(map(is_workbook, contexts))
     shared = asker.read(contexts or "", question or "", None if is_of_questions else sheet)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from numeracy.cli import output
-from numeracy.cli.options import Columns, ExactArithmetic, Json, Locale, Sheet, TrustRemoteCode, read_pairs
+from numeracy.cli.options import Columns, Device, ExactArithmetic, Json, Locale, Sheet, TrustRemoteCode, read_pairs
 
 _WORST_SHOWN = 3
 
@@ -30,6 +30,7 @@ def audit(
     max_target_tokens: Annotated[int | None, typer.Option(help="The longest reply. Default: 256 for chat.")] = None,
     exact_arithmetic: ExactArithmetic = False,
     batch_size: Annotated[int, typer.Option(help="Questions in each call to the model.")] = 32,
+    device: Device = None,
     trust_remote_code: TrustRemoteCode = False,
     json: Json = False,
 ) -> None:
@@ -58,6 +59,7 @@ def audit(
         max_target_tokens=max_target_tokens,
         exact_arithmetic=exact_arithmetic,
         batch_size=batch_size,
+        device=device,
         trust_remote_code=trust_remote_code,
     )
     if json:

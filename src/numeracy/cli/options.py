@@ -29,6 +29,9 @@ TrustRemoteCode = Annotated[
 ExactArithmetic = Annotated[
     bool, typer.Option("--exact-arithmetic", help="Ask a language model for its working, and force each true result.")
 ]
+Device = Annotated[
+    str | None, typer.Option(help="Where the model runs, such as cpu or cuda:1. Default: a GPU, if any.")
+]
 Budget = Annotated[str, typer.Option(help="cpu, gpu, or paper for the papers' backbones and settings.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a recipe setting. Repeatable.")

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -52,29 +51,12 @@ def check(
         raise NumeracyError(f"{name} is empty, so there is nothing to check.")
     checked = run(text, source, sheet=sheet, locale=locale)
     if json:
-        output.print_json([_as_json(each) for each in checked])
+        output.print_json([each.to_dict() for each in checked])
     else:
         print(_report(text, checked) if checked else "The text has no numbers to check.")
     verdicts = {each.verdict for each in checked}
     if (fail_on and "contradicted" in verdicts) or ((strict or fail_on == "unverified") and verdicts - {"supported"}):
         raise typer.Exit(1)
-
-
-def _as_json(found: "CheckedNumber") -> dict[str, Any]:
-    number = found.number
-    return {
-        "number": number.text,
-        "value": str(number.value),
-        "start": number.start,
-        "end": number.end,
-        "verdict": found.verdict,
-        "supported": found.supported,
-        "expected": None if found.expected is None else str(found.expected),
-        "correction": found.correction,
-        "reason": found.reason,
-        "derivation": found.derivation,
-        "cells": [asdict(cell) | {"value": str(cell.value)} for cell in found.cells],
-    }
 
 
 def _report(text: str, checked: "Sequence[CheckedNumber]") -> str:

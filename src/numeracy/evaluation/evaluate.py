@@ -1,14 +1,22 @@
-"""Scores a model on a dataset."""
+"""Scores a model, a function or saved predictions on a dataset."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from numeracy.data.sources import WHOLE_FILE, open_data
+from numeracy.data.sources import WHOLE_FILE, Data, open_data
 from numeracy.data.splits import VALIDATION_FRACTION, hold_out, subsample
-from numeracy.evaluation.scoring import SplitScores, check_predictions_file, saving_predictions, score_splits
+from numeracy.evaluation.outside_predictions import SavedPredictions, function_predictions, is_predictions_file
+from numeracy.evaluation.scoring import (
+    SplitScores,
+    check_predictions_file,
+    saving_predictions,
+    score_predictions,
+    score_splits,
+)
 from numeracy.evaluation.text_metrics import load_metrics
 from numeracy.inference import processes
 from numeracy.inference.loading import load_answerer
@@ -24,8 +32,8 @@ from numeracy.models.loading import (
 
 
 def evaluate(
-    model: ModelChoice,
-    data: DataChoice,
+    model: ModelChoice | Callable[..., Any],
+    data: DataChoice | None = None,
     *,
     split: str | Sequence[str] | None = None,
     config: str | None = None,
@@ -41,13 +49,18 @@ def evaluate(
     beams: int | None = None,
     exact_arithmetic: bool = False,
     batch_size: int = 32,
+    batched: bool = False,
+    concurrency: int = 1,
+    device: str | None = None,
     trust_remote_code: bool = False,
 ) -> SplitScores:
     """Return `{split: {"exact_match", "mae", "median_relative_error", ...}}`. Rates run from 0 to 1.
 
     Args:
-        model: A Hub id, a folder, a bundled name, or a `(model, tokenizer)` pair such as `retrofit` returns.
-        data: A built-in name, a Hub id, a folder, a file, a DataFrame or a Dataset.
+        model: A Hub id, a folder, a bundled name, or a `(model, tokenizer)` pair such as `retrofit` returns. Or a
+            function `(question, context) -> str`, plain or async. Or a file with a `prediction` column.
+        data: A built-in name, a Hub id, a folder, a file, a DataFrame or a Dataset. A file of predictions that has an
+            `answer` column needs none.
         split: Which splits to score. By default the test splits, or else the validation split. A single
             file is the split `all`, and its `validation` split is the rows that training holds out.
         config: The dataset's config, such as `magnitude`.
@@ -64,7 +77,10 @@ def evaluate(
         max_target_tokens: Longer outputs are stopped, and counted. By default as trained, or 64.
         beams: Beams in the search. By default as trained, or 1, which is greedy.
         exact_arithmetic: Ask a language model for its working, and force the true result of each calculation.
-        batch_size: Rows in each call to the model.
+        batch_size: Rows in each call to the model, or to a batched function.
+        batched: Whether the function takes a list of questions and a list of contexts, and returns a list.
+        concurrency: The most calls to the function that may be in progress at once.
+        device: Where the model runs, such as `cpu` or `cuda:1`. By default a GPU, or where a loaded model is.
         trust_remote_code: Whether another library's checkpoint may run its own code.
     """
     limits: dict[str, Any] = {
@@ -72,32 +88,63 @@ def evaluate(
         "max_target_tokens": max_target_tokens,
         "beams": beams,
     }
-    for name, count in (limits | {"limit": limit, "batch_size": batch_size}).items():
+    for name, count in (limits | {"limit": limit, "batch_size": batch_size, "concurrency": concurrency}).items():
         if count is not None and count < 1:
             raise NumeracyError(f"{name} is {count}. Set it to 1 or more.")
+    function = model if callable(model) and not hasattr(model, "state_dict") else None
+    file = Path(model) if isinstance(model, str | os.PathLike) and is_predictions_file(model) else None
+    options: dict[str, Any] = limits | {"exact_arithmetic": exact_arithmetic, "device": device}
+    if (function or file) and (setting := next((name for name, value in options.items() if value), None)):
+        raise NumeracyError(f"{setting} is for a model, and not for a function or a file. Leave it out.")
+    if not function and (batched or concurrency != 1):
+        raise NumeracyError("batched and concurrency are for a function. For a model, set batch_size.")
+    if not (inputs := [each for each in (data, file) if each is not None]):
+        raise NumeracyError("Say which data to score it on. Only a file of predictions may hold its own answers.")
     if predictions is not None:
-        check_predictions_file(Path(predictions), data)
-    check_model_choice(model)
-    saved = model[0].config.to_dict() if isinstance(model, tuple) else read_config(model)
+        for each in inputs:
+            check_predictions_file(Path(predictions), each)
+    choice: Any = model
+    saved = {}
+    if not (function or file):
+        check_model_choice(choice)
+        saved = choice[0].config.to_dict() if isinstance(choice, tuple) else read_config(choice)
 
     locale_was_chosen, locale = locale is not None, locale or saved.get("locale", "en")
     separators_for(locale)
-    source = open_data(data, config=config, columns=columns, sheet=sheet)
-    splits: dict[str, Collection[Example]] = {}
-    examples: Collection[Example]
-    for name in [split] if isinstance(split, str) else split or source.test_splits:
-        if source.splits == [WHOLE_FILE] and name in ("train", "validation"):
-            whole = source.examples(WHOLE_FILE, locale, locale_was_chosen=locale_was_chosen)
-            examples = hold_out(whole, VALIDATION_FRACTION, seed)[name == "validation"]
-        else:
-            examples = source.spooled(name, locale, locale_was_chosen=locale_was_chosen, need_answers=not predictions)
-        splits[name] = examples if limit is None else subsample(examples, limit, seed)
+    names = [split] if isinstance(split, str) else list(split or [])
+    own = (columns, sheet) if data is None else (None, None)
+    made = SavedPredictions(file, *own, locale) if file else None
+    splits: Mapping[str, Collection[Example]] = {}
+    if data is not None:
+        source = open_data(data, config=config, columns=columns, sheet=sheet)
+        names = names or [name for name in source.splits if made and name in made.splits] or source.test_splits
+        reading = {"locale_was_chosen": locale_was_chosen, "need_answers": not predictions}
+        splits = {name: _rows_of(source, name, locale, seed, **reading) for name in names}
+    elif made:
+        splits = made.own_rows(names)
+    splits = made.matched(splits) if made else splits
+    splits = {name: rows if limit is None else subsample(rows, limit, seed) for name, rows in splits.items()}
 
     scorers = load_metrics([metrics] if isinstance(metrics, str) else metrics or [])
-    options: dict[str, Any] = limits | {"locale": locale, "exact_arithmetic": exact_arithmetic}
-    answerer = load_answerer(model, trust_remote_code=trust_remote_code, **options)
+    if made:
+        score = partial(score_predictions, made.predict, splits, locale)
+    elif function:
+        predict = partial(function_predictions, function, batch_size if batched else None, concurrency)
+        score = partial(score_predictions, predict, splits, locale)
+    else:
+        answerer = load_answerer(choice, trust_remote_code=trust_remote_code, locale=locale, **options)
+        score = partial(score_splits, answerer, splits, batch_size)
     path = Path(predictions) if predictions is not None and processes.is_main_process() else None
     with saving_predictions(path) if path else nullcontext() as save:
         if path:  # Again, since a file may have been saved there while the model was loading.
-            check_predictions_file(path, data)
-        return score_splits(answerer, splits, batch_size, scorers, save)
+            check_predictions_file(path, inputs[0])
+        return score(scorers, save)
+
+
+def _rows_of(
+    source: Data, split: str, locale: str, seed: int, *, locale_was_chosen: bool, need_answers: bool
+) -> Collection[Example]:
+    if source.splits == [WHOLE_FILE] and split in ("train", "validation"):
+        whole = source.examples(WHOLE_FILE, locale, locale_was_chosen=locale_was_chosen)
+        return hold_out(whole, VALIDATION_FRACTION, seed)[split == "validation"]
+    return source.spooled(split, locale, locale_was_chosen=locale_was_chosen, need_answers=need_answers)

@@ -109,6 +109,7 @@ def saving_predictions(path: Path) -> Iterator[SaveRows]:
 
 _logger = logging.getLogger(__name__)
 
+Predict = Callable[[str, Sequence[Example], str], list[Answer]]  # Of a split's name, its rows and a label for a bar.
 SplitScores = dict[str, dict[str, Any]]
 _ROWS_AT_ONCE = 4096
 
@@ -120,17 +121,31 @@ def score_splits(
     metrics: Sequence[Metric] = (),
     save: SaveRows | None = None,
 ) -> SplitScores:
+    # So that a bad row near the end does not waste the work on those before it.
+    for examples in splits.values():
+        for batch in islice(batched(examples, _ROWS_AT_ONCE), 1, None):
+            answerer.encode([example.query for example in batch])
+
+    def predict(split: str, examples: Sequence[Example], label: str) -> list[Answer]:
+        return answer_all(answerer, [each.query for each in examples], batch_size, label)
+
+    return score_predictions(predict, splits, answerer.locale, metrics, save)
+
+
+def score_predictions(
+    predict: Predict,
+    splits: Mapping[str, Collection[Example]],
+    locale: str,
+    metrics: Sequence[Metric],
+    save: SaveRows | None,
+) -> SplitScores:
     scores: SplitScores = {}
-    locale = answerer.locale
     for split, examples in splits.items():
         size = len(examples) if any(map(needs_all_rows, metrics)) else _ROWS_AT_ONCE
-        # So that a bad row near the end does not waste the work on those before it.
-        for batch in islice(batched(examples, size), 1, None):
-            answerer.encode([example.query for example in batch])
         tally, truncated, unfinished = Tally(), 0, 0
         for number, batch in enumerate(batched(examples, size), start=1):
             part = f", part {number} of {ceil(len(examples) / size)}" * (len(examples) > size)
-            predictions = answer_all(answerer, [each.query for each in batch], batch_size, f"Scoring {split}{part}")
+            predictions = predict(split, batch, f"Scoring {split}{part}")
             texts = [made.reply for made in predictions]
             rows = [score_row(example, text, locale) for example, text in zip(batch, texts, strict=True)]
             if batch[0].answer:

@@ -31,6 +31,7 @@ def ask(
     exact_arithmetic: bool = ...,
     sheet: str | None = ...,
     locale: str | None = ...,
+    device: str | None = ...,
     trust_remote_code: bool = ...,
 ) -> Answer: ...
 
@@ -48,6 +49,7 @@ def ask(
     exact_arithmetic: bool = ...,
     sheet: str | None = ...,
     locale: str | None = ...,
+    device: str | None = ...,
     trust_remote_code: bool = ...,
 ) -> list[Answer]: ...
 
@@ -64,6 +66,7 @@ def ask(
     exact_arithmetic: bool = False,
     sheet: str | None = None,
     locale: str | None = None,
+    device: str | None = None,
     trust_remote_code: bool = False,
 ) -> Answer | list[Answer]:
     """Answer a question. A model that calculates also gives its expression, its operands and its confidence.
@@ -80,13 +83,14 @@ def ask(
         exact_arithmetic: Ask a language model for its working, and force the true result of each calculation.
         sheet: The sheet to read from a workbook.
         locale: How the texts write numbers. By default the model's.
+        device: Where the model runs, such as `cpu` or `cuda:1`. By default a GPU, or where a loaded model is.
         trust_remote_code: Whether another library's checkpoint may run its own code.
     """
     is_many = isinstance(question, list | tuple)
     if contexts is not None:
         _check_contexts(question, context, contexts)
     options = {"abstain": abstain, "threshold": threshold, "decimals": decimals, "exact_arithmetic": exact_arithmetic}
-    asker = Asker(model, locale, trust_remote_code=trust_remote_code, **options)
+    asker = Asker(model, locale, device=device, trust_remote_code=trust_remote_code, **options)
     questions = question if is_many else [question]
     answers = []
     for number, result in enumerate(

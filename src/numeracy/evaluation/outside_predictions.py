@@ -1,0 +1,115 @@
+"""Predictions that no model of ours makes: those of a user's function, or those in a file."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from numeracy.data.sources import WHOLE_FILE
+from numeracy.inference.calls import replies_of
+from numeracy.io.cells import cell_text
+from numeracy.io.examples import Example
+from numeracy.io.tables import TABLE_SUFFIXES, read_table
+from numeracy.modeling.answers import Answer
+from numeracy.modeling.errors import NumeracyError, suggest
+from numeracy.modeling.text_literals import separators_for
+from numeracy.modeling.text_tables import column_key
+
+_logger = logging.getLogger(__name__)
+
+_COLUMNS = ("prediction", "answer", "id", "split", "type", "question", "context")
+
+
+def function_predictions(
+    function: Callable[..., Any],
+    batch_size: int | None,
+    concurrency: int,
+    split: str,
+    rows: Sequence[Example],
+    label: str,
+) -> list[Answer]:
+    asked, replies = [(row.question or "", row.context) for row in rows], dict[int, str]()
+    progress = tqdm(total=len(rows), desc=label, unit="row", leave=False, disable=None)
+    with progress, closing(replies_of(function, asked, batch_size, concurrency)) as parts:
+        for part in parts:
+            replies |= part
+            progress.update(len(part))
+    return [Answer(replies[index], reply=replies[index]) for index in range(len(rows))]
+
+
+def is_predictions_file(name: str | os.PathLike[str]) -> bool:
+    path = Path(name)
+    return path.suffix.lower() in TABLE_SUFFIXES and path.name != "config.json" and not path.is_dir()
+
+
+class SavedPredictions:
+    """A file with a `prediction` for each row, such as `evaluate` writes."""
+
+    def __init__(self, path: Path, columns: Mapping[str, str] | None, sheet: str | None, locale: str) -> None:
+        names = {role: role for role in _COLUMNS} | dict(columns or {})
+        self._path, self._mark = path, separators_for(locale).decimal
+        self.splits: dict[str, list[dict[str, str]]] = defaultdict(list)
+        self._by_id: dict[tuple[str, str], dict[str, str]] = {}
+        for where, cells, _ in read_table(path, list(names.values()), sheet=sheet):
+            keyed = {column_key(name): cell for name, cell in cells.items()}
+            if column_key(names["prediction"]) not in keyed:
+                raise NumeracyError(f"{where} has no {names['prediction']}. Pass a model, or a file of predictions.")
+            row = {
+                role: cell_text(keyed.get(column_key(name)), f"{where}: the {role}", self._mark)
+                for role, name in names.items()
+            }
+            self.splits[row["split"] or WHOLE_FILE].append(row | {"where": where})
+        if not self.splits:
+            raise NumeracyError(f"{path} has no rows. Add some below the header.")
+
+    def own_rows(self, names: Sequence[str]) -> dict[str, list[Example]]:
+        """The file's own questions and answers, by split."""
+        if unknown := next((name for name in names if name not in self.splits), None):
+            raise NumeracyError(f"{self._path} has no split {unknown!r}. {suggest(unknown, self.splits)}")
+        splits = defaultdict[str, list[Example]](list)
+        for split in names or list(self.splits):
+            for number, row in enumerate(self.splits[split], start=1):
+                if not row["answer"]:
+                    raise NumeracyError(f"{row['where']} has no answer. Add it, or pass the data as well.")
+                # Without a text, nothing ties it to another row.
+                origin = None if row["context"] or row["question"] else str(number)
+                parts = row["question"] or None, row["context"], row["answer"], row["type"] or None
+                splits[split].append(Example(row["id"] or str(number), *parts, origin=origin))
+        return splits
+
+    def matched(self, splits: Mapping[str, Collection[Example]]) -> dict[str, Collection[Example]]:
+        """Those of the data's rows that have a prediction. They are matched by id, or else by their order."""
+        kept: dict[str, Collection[Example]] = {}
+        for split, examples in splits.items():
+            rows = self.splits.get(split) or (self.splits.get(WHOLE_FILE, []) if len(splits) == 1 else [])
+            if not rows:
+                raise NumeracyError(f"{self._path} has nothing for the split {split!r}. Choose its one with split.")
+            ids = [row["id"] for row in rows]
+            if not any(ids):
+                if len(rows) != len(examples):
+                    raise NumeracyError(
+                        f"{self._path} has {len(rows):,} rows for the data's {len(examples):,}. Add a column of ids."
+                    )
+                ids = [example.id for example in examples]
+            questions = {example.id: example.question for example in examples}
+            for row_id, row in zip(ids, rows, strict=True):
+                if (split, row_id) in self._by_id:
+                    raise NumeracyError(f"{row['where']} repeats the id {row_id}. Give the rows distinct ids.")
+                if row_id not in questions or row["question"] not in ("", questions[row_id]):
+                    raise NumeracyError(f"{row['where']} is for no row of the data. Pass the data that it was made on.")
+                self._by_id[split, row_id] = row
+            kept[split] = [example for example in examples if (split, example.id) in self._by_id]
+            if len(rows) < len(examples):
+                _logger.warning(
+                    "%s: only the %d of %d rows that have a prediction are scored.", split, len(rows), len(examples)
+                )
+        return kept
+
+    def predict(self, split: str, rows: Sequence[Example], label: str) -> list[Answer]:
+        replies = (self._by_id[split, row.id]["prediction"] for row in rows)
+        return [Answer(reply, reply=reply) for reply in replies]
