@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from numeracy.auditing.report import paired_interval
 from numeracy.io.records import Record, read_record
 from numeracy.model_cards.cards import markdown_table
 from numeracy.model_cards.score_tables import (
@@ -258,6 +259,25 @@ def _audits() -> list[list[str]]:
     return rows
 
 
+def _exact_arithmetic() -> list[list[str]]:
+    arms = {"answer": "Answer only", "working": "With working", "exact": "With exact arithmetic"}
+    rows = [["Model", "Test set", *arms.values(), "Gain from exactness", "True equations, without", "With"]]
+    for record in map(read_record, sorted((ROOT / "results/benchmarks/exact-arithmetic").glob("*.json"))):
+        for name, scores in record["sets"].items():
+            pairs = [
+                (a == "1", b == "1") for a, b in zip(scores["exact"]["right"], scores["working"]["right"], strict=True)
+            ]
+            gain = scores["exact"]["exact_match"] - scores["working"]["exact_match"]
+            rows.append([Path(record["model"]).name, CALCULATOR_TESTS[name][0]])
+            rows[-1] += [format_score(scores[arm], "exact_match", interval=True) for arm in arms]
+            rows[-1].append(
+                "{:.1f} ({:.1f} to {:.1f})".format(*(100 * each for each in (gain, *paired_interval(pairs))))
+            )
+            counts = ((scores[arm]["true_equations"], scores[arm]["equations"]) for arm in ("working", "exact"))
+            rows[-1] += [f"{true / written:.1%} of {written}" for true, written in counts]
+    return rows
+
+
 def _general_ability() -> list[list[str]]:
     titles = {"stock": "Stock", "retrofitted": "Retrofitted, untrained"}
     titles |= {"plain-sft-seed0": "Plain SFT", "retrofitted-sft-seed0": "Retrofitted SFT"}
@@ -314,6 +334,7 @@ _TABLES = {
     "speed-recipes": _speed_of_recipes,
     "scaling": _scaling,
     "audits": _audits,
+    "exact-arithmetic": _exact_arithmetic,
     "calculator-headline": _calculator_headline,
     "bias": _bias,
     "places": _places,
