@@ -25,6 +25,7 @@ _INTEGER_TAGS = (
     *("[unit]", "[ten]", "[hundred]", "[thousand]", "[ten-thousand]", "[hundred-thousand]"),
     *("[million]", "[ten-million]", "[hundred-million]", "[billion]"),
 )
+_EXPONENT, _BEFORE_EXPONENT = re.compile(r"[eE][-−+]?[0-9]"), re.compile(r"[0-9][eE][-−+]?\Z")
 
 
 class NumberFormat(NamedTuple):
@@ -142,14 +143,17 @@ def rewrite_numbers(
     starts = {(tokens[index].sequence, tokens[index].offsets[0]): index for index in numeric}
     ends = {(tokens[index].sequence, tokens[index].offsets[1]): index for index in numeric}
 
-    numbers = []
+    numbers, changes_digits = [], aligns or write in (_write_padded, _write_scientific)
     for sequence, text in enumerate(texts):
         for literal in decimal_pattern(separators).finditer(text):
             integer, _, decimals = literal[0].partition(separators.decimal)
             integer = re.sub(r"\D", "", integer)
             first, last = starts.get((sequence, literal.start())), ends.get((sequence, literal.end()))
-            # Left as they are: `.5`, and digits that share a token with other text.
-            if integer and first is not None and last is not None:
+            # Left as they are: `.5`, both parts of `6.02e23`, and digits that share a token with other text.
+            has_exponent = _EXPONENT.match(text, literal.end()) or _BEFORE_EXPONENT.search(
+                text[max(literal.start() - 4, 0) : literal.start()]
+            )
+            if integer and first is not None and last is not None and not (has_exponent and changes_digits):
                 numbers.append((integer, decimals, first, last, literal.span()))
     before = max((len(integer) for integer, *_ in numbers if aligns), default=0)
     after = max((len(decimals) for _, decimals, *_ in numbers if aligns), default=0)

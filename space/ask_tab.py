@@ -1,17 +1,18 @@
 """Ask: an answer with its expression, its operands and its confidence."""
 
 from collections import defaultdict
+from typing import Any
 
 import gradio as gr
 
 from numeracy.inference.ask import ask
 from numeracy.modeling.answerers import Answerer
-from numeracy.modeling.answers import brief_expression, scale_name
+from numeracy.modeling.answers import Answer, brief_expression, scale_name
 from numeracy.modeling.text_tables import Table
 from numeracy.space import controls
 from numeracy.space.inputs import DETECT, checked_source, checked_text, locale_in_force
 from numeracy.space.markup import Mark, marked_cells, pieces, render
-from numeracy.space.models import CALCULATOR, Models
+from numeracy.space.models import CALCULATOR, GOOD_AT, Models
 
 EXAMPLES = {
     "A new price": (
@@ -39,9 +40,17 @@ EXAMPLES = {
 }
 
 
-def answered(answerer: Answerer, passage: str | None, file: str | None, question: str | None, locale: str) -> str:
-    source, question = checked_source(passage, file, locale, question or ""), checked_text(question, "question")
-    answer = ask(question, source, model=(answerer.model, answerer.tokenizer), locale=locale_in_force(locale))
+def answer_to(
+    answerer: Answerer, passage: str | None, file: str | None, sheet: str | None, question: str | None, locale: str
+) -> tuple[Answer, str | Table, str]:
+    """With the source and the question as they were read."""
+    source, question = checked_source(passage, file, sheet, locale, question or ""), checked_text(question, "question")
+    pair = answerer.model, answerer.tokenizer
+    return ask(question, source, model=pair, locale=locale_in_force(locale)), source, question
+
+
+def answered(answerer: Answerer, *inputs: Any) -> str:
+    answer, source, question = answer_to(answerer, *inputs)
     marks: dict[str, list[Mark]] = defaultdict(list)
     in_cells: dict[tuple[int, int], list[Mark]] = defaultdict(list)
     for operand in answer.operands:
@@ -64,10 +73,8 @@ def answered(answerer: Answerer, passage: str | None, file: str | None, question
 
 
 def add(models: Models) -> None:
-    labels = [models.own, CALCULATOR] if models.own else [CALCULATOR]
-
-    def show(passage: str | None, file: str | None, question: str | None, locale: str, model: str) -> str:
-        return answered(models.by_label[model], passage, file, question, locale)
+    def show(model: str, *inputs: Any) -> str:
+        return answered(models.for_asking(model), *inputs)
 
     gr.Markdown("A small model chooses the calculation, and it is then done exactly. Try an example:")
     examples = gr.Column()
@@ -79,11 +86,12 @@ def add(models: Models) -> None:
         with gr.Column():
             result = gr.HTML(render("hint", hint="Choose an example, or ask your own."), elem_id="ask-result")
     with gr.Row():
-        file, locale = controls.table_upload(), controls.locale_choice()
-        model = gr.Radio(labels, value=labels[0], label="Model", visible=len(labels) > 1)
-    inputs = [passage, file, question, locale, model]
+        file, sheet = controls.table_upload(passage)
+        labels = [(f"{name}: {GOOD_AT[name]}" if name in GOOD_AT else name, name) for name in models.to_ask]
+        model = gr.Radio(labels, value=labels[0][1], label="Model", info="A T5 or BART takes a while on its first use.")
+        locale = controls.locale_choice()
+    inputs = [model, passage, file, sheet, question, locale]
     with examples:
-        filled = {label: (text, None, asked, DETECT, CALCULATOR) for label, (text, asked) in EXAMPLES.items()}
+        filled = {label: (CALCULATOR, text, None, None, asked, DETECT) for label, (text, asked) in EXAMPLES.items()}
         controls.add_examples(filled, show, inputs, result)
-    file.upload(lambda: "", None, passage, api_visibility="private")
-    controls.connect([button.click, question.submit], show, inputs, result, "ask")
+    controls.connect([button.click, question.submit], show, inputs, result)

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import gradio as gr
 
-from numeracy.checking.check import check
+from numeracy.checking.check import CheckedNumber, check
 from numeracy.dataset_scripts.inferable_numbers import mine
 from numeracy.io.examples import Example
 from numeracy.modeling.errors import NumeracyError
@@ -24,28 +24,54 @@ EXAMPLES = {
         "North grew by 18% to 1475. South fell by 94.",
     ),
 }
-_MOST_NUMBERS = 40  # The miner searches for each among all pairs of cells.
-_MARKS = {"supported": "yes", "contradicted": "no", "unverified": "unsure"}
+MOST_NUMBERS = 40  # The miner searches for each among all pairs of cells.
+_MARKS = {"supported": ("yes", "✓"), "contradicted": ("no", "✗"), "unverified": ("unsure", "?")}
+# Picking a number is a radio button, so that it takes no request.
+STYLE = ", ".join(f".panel:has(#pick-{at}:checked) .of-{at}" for at in range(MOST_NUMBERS))
+STYLE += " { background: #3584e455; outline: 2px solid #3584e4; border-radius: 3px; font-weight: 600; }"
+_COPY = """element.addEventListener("click", async ({ target }) => {
+    if (!target.matches("button.copy")) return;
+    const text = element.querySelector(".corrected");
+    getSelection().selectAllChildren(text);  // Without https there is no clipboard, but it can then be copied by hand.
+    await navigator.clipboard.writeText(text.textContent);
+    target.textContent = "Copied";
+});"""
 
 
-def checked(table: str | None, file: str | None, summary: str | None, locale: str) -> str:
-    if not (source := checked_source(table, file, locale, summary or "")):
+def findings(
+    table: str | None, file: str | None, sheet: str | None, summary: str | None, locale: str
+) -> tuple[list[CheckedNumber], str | Table]:
+    if not (source := checked_source(table, file, sheet, locale, summary or "")):
         raise NumeracyError("There is no table to check against. Paste or upload one, or choose an example.")
-    summary, locale = checked_text(summary, "summary"), locale_in_force(locale)
-    if (count := len(find_numbers(summary, locale=locale))) > _MOST_NUMBERS:
-        raise NumeracyError(f"The summary has {count} numbers, and the demo checks {_MOST_NUMBERS}. Shorten it.")
-    numbers = check(summary, source, locale=locale)
-    marks = [Mark(each.number.start, each.number.end, _MARKS[each.verdict]) for each in numbers]
-    in_cells: dict[tuple[int, int], list[Mark]] = defaultdict(list)
-    if isinstance(source, Table):
-        for cell in (cell for each in numbers for cell in each.cells):
-            if cell.row is not None and cell.column is not None:
-                in_cells[cell.row, cell.column].append(Mark(0, len(source.rows[cell.row][cell.column]), "operand"))
+    checked_text(summary, "summary")
+    summary, locale = summary or "", locale_in_force(locale)  # As it was given, so that positions in it hold.
+    if (count := len(find_numbers(summary, locale=locale))) > MOST_NUMBERS:
+        raise NumeracyError(f"The summary has {count} numbers, and the demo checks {MOST_NUMBERS}. Shorten it.")
+    return check(summary, source, locale=locale), source
+
+
+def checked(table: str | None, file: str | None, sheet: str | None, summary: str | None, locale: str) -> str:
+    numbers, source = findings(table, file, sheet, summary, locale)
+    summary, locale = summary or "", locale_in_force(locale)
+    cut = pieces(summary, [Mark(each.number.start, each.number.end, str(at)) for at, each in enumerate(numbers)])
+    parts = [(text, None if at is None else int(at)) for text, at in cut]
+    behind: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for at, cell in ((at, cell) for at, each in enumerate(numbers) for cell in each.cells):
+        if cell.row is not None and cell.column is not None:
+            behind[cell.row, cell.column].append(at)
+    in_cells = {
+        (row, column): [Mark(0, len(source.rows[row][column]), " ".join(["source", *(f"of-{at}" for at in ats)]))]
+        for (row, column), ats in behind.items()
+        if isinstance(source, Table)
+    }
+    corrected = "".join(text if at is None else numbers[at].correction or text for text, at in parts)
     mined, _ = mine(Example("1", None, source.text() if isinstance(source, Table) else source, summary), locale)
     return render(
         "check",
         numbers=numbers,
-        summary=pieces(summary, marks),
+        parts=parts,
+        kinds=_MARKS,
+        corrected=corrected if corrected != summary else None,
         cells=marked_cells(source, in_cells) if isinstance(source, Table) else None,
         mined=[row | {"masked": split_masked(row["source"])[1]} for row in mined],
     )
@@ -56,16 +82,16 @@ def add() -> None:
     examples = gr.Column()
     with gr.Row():
         with gr.Column():
-            table = gr.Textbox(label="Table, as CSV or Markdown", lines=4, max_lines=10)
+            table = gr.Textbox(label="Source: a text, or a pasted table", lines=4, max_lines=10)
             summary = gr.Textbox(label="Summary", lines=3, max_lines=10)
             button = gr.Button("Check", variant="primary")
         with gr.Column():
-            result = gr.HTML(render("hint", hint="Choose an example, or check your own."), elem_id="check-result")
+            hint = render("hint", hint="Choose an example, or check your own.")
+            result = gr.HTML(hint, elem_id="check-result", js_on_load=_COPY)
     with gr.Row():
-        file, locale = controls.table_upload(), controls.locale_choice()
-    inputs = [table, file, summary, locale]
+        (file, sheet), locale = controls.table_upload(table), controls.locale_choice()
+    inputs = [table, file, sheet, summary, locale]
     with examples:
-        filled = {label: (source, None, text, DETECT) for label, (source, text) in EXAMPLES.items()}
+        filled = {label: (source, None, None, text, DETECT) for label, (source, text) in EXAMPLES.items()}
         controls.add_examples(filled, checked, inputs, result)
-    file.upload(lambda: "", None, table, api_visibility="private")
-    controls.connect([button.click], checked, inputs, result, "check")
+    controls.connect([button.click], checked, inputs, result)

@@ -8,13 +8,13 @@ from typing import Any
 import gradio as gr
 
 from numeracy.modeling.errors import NumeracyError
-from numeracy.space.inputs import DETECT, LOCALES
+from numeracy.space.inputs import DETECT, LOCALES, sheets_of
 from numeracy.space.markup import render
 
 _logger = logging.getLogger(__name__)
 
 # One request at a time over all tabs: they share models, tokenizers and matplotlib, and none is safe in threads.
-_IN_TURN: dict[str, Any] = {"concurrency_limit": 1, "concurrency_id": "all"}
+IN_TURN: dict[str, Any] = {"concurrency_limit": 1, "concurrency_id": "all"}
 
 
 def friendly(show: Callable[..., str]) -> Callable[..., str]:
@@ -33,10 +33,8 @@ def friendly(show: Callable[..., str]) -> Callable[..., str]:
     return shown
 
 
-def connect(
-    triggers: Sequence[Any], show: Callable[..., str], inputs: Sequence[Any], result: gr.HTML, name: str
-) -> None:
-    options = {"api_name": name, "trigger_mode": "always_last", "show_progress": "minimal"} | _IN_TURN
+def connect(triggers: Sequence[Any], show: Callable[..., str], inputs: Sequence[Any], result: gr.HTML) -> None:
+    options = {"api_visibility": "private", "trigger_mode": "always_last", "show_progress": "minimal"} | IN_TURN
     gr.on(list(triggers), friendly(show), list(inputs), result, **options)
 
 
@@ -56,12 +54,23 @@ def add_examples(
                 [*inputs, result],
                 api_visibility="private",
                 show_progress="hidden",
-                **_IN_TURN,
+                **IN_TURN,
             )
 
 
-def table_upload() -> gr.File:
-    return gr.File(label="Or upload a table, as CSV, xlsx, JSON or Parquet", height=130, elem_classes="upload")
+def table_upload(pasted: gr.Textbox) -> tuple[gr.File, gr.Dropdown]:
+    """An upload takes the place of what was pasted. A workbook with several sheets also gets a choice of them."""
+
+    def sheet_choice(path: str | None) -> gr.Dropdown:
+        names, active = sheets_of(path)
+        return gr.Dropdown(names, value=active if len(names) > 1 else None, visible=len(names) > 1)
+
+    with gr.Column():
+        file = gr.File(label="Or upload a table, as CSV, xlsx, JSON or Parquet", height=130, elem_classes="upload")
+        sheet = gr.Dropdown([], label="Sheet", visible=False, allow_custom_value=True)
+    file.upload(lambda: "", None, pasted, api_visibility="private")
+    file.change(sheet_choice, file, sheet, api_visibility="private", show_progress="hidden", **IN_TURN)
+    return file, sheet
 
 
 def locale_choice() -> gr.Radio:

@@ -6,7 +6,7 @@ from importlib import resources
 import gradio as gr
 
 from numeracy.modeling.errors import NumeracyError
-from numeracy.space import ask_tab, bias_tab, check_tab, results_tab, tokens_tab
+from numeracy.space import ask_tab, bias_tab, check_tab, results_tab, service, tokens_tab
 from numeracy.space.inputs import LARGEST_FILE
 from numeracy.space.models import Models, load_models
 
@@ -27,6 +27,7 @@ def build(models: Models) -> gr.Blocks:
             check_tab.add()
         with gr.Tab("Results"):
             results_tab.add()
+        service.add(models)
     queued: gr.Blocks = demo.queue(max_size=_MOST_WAITING, api_open=False)
     return queued
 
@@ -56,11 +57,12 @@ def start(
             ssr_mode=False,
             run_history=False,
             enable_monitoring=False,
+            mcp_server=True,
             footer_links=["api"],
             # Above our own limit, so that a file that is somewhat too large gets our message.
             max_file_size=10 * LARGEST_FILE,
             theme=theme,
-            css=resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8"),
+            css=resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8") + check_tab.STYLE,
         )
     except OSError as error:
         where = f"{host or '127.0.0.1'}{f':{port}' if port else ''}"

@@ -3,6 +3,7 @@
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pyarrow
 import pyarrow.parquet
@@ -10,7 +11,9 @@ import pyarrow.parquet
 from numeracy.io.cells import Grid, cell_text
 from numeracy.io.contexts import read_source
 from numeracy.io.decimal_marks import UnclearNumbersError
+from numeracy.io.sheets import is_workbook
 from numeracy.io.tables import TABLE_SUFFIXES
+from numeracy.io.workbooks import sheet_names
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.text_tables import Table, find_table
 
@@ -36,7 +39,7 @@ def checked_text(text: str | None, name: str, limit: int = LONGEST_TEXT) -> str:
     return text
 
 
-def checked_source(text: str | None, file: str | None, choice: str, beside: str = "") -> str | Table:
+def checked_source(text: str | None, file: str | None, sheet: str | None, choice: str, beside: str = "") -> str | Table:
     """A passage or a table, either typed or uploaded."""
     typed = (text or "").strip()
     if file and typed:
@@ -47,7 +50,8 @@ def checked_source(text: str | None, file: str | None, choice: str, beside: str 
     if pasted := find_table(typed):
         given = Grid(pasted.rows, pasted.caption)
     try:
-        source = read_source(given, locale_in_force(choice), locale_was_chosen=choice != DETECT, beside=beside)
+        options: dict[str, Any] = {"beside": beside, "sheet": sheet if file and is_workbook(file) else None}
+        source = read_source(given, locale_in_force(choice), locale_was_chosen=choice != DETECT, **options)
     except NumeracyError as error:
         message = str(error)
         if isinstance(error, UnclearNumbersError):
@@ -59,6 +63,14 @@ def checked_source(text: str | None, file: str | None, choice: str, beside: str 
     if file:
         checked_text(source.text() if isinstance(source, Table) else source, "file", LONGEST_SOURCE)
     return source
+
+
+def sheets_of(file: str | None) -> tuple[list[str], str | None]:
+    """A workbook's sheets, and the active one. What is wrong with a file is said when it is used."""
+    with suppress(NumeracyError):
+        if file and is_workbook(file):
+            return sheet_names(_checked_upload(Path(file)))
+    return [], None
 
 
 def _check_cells(cells: int) -> None:

@@ -21,13 +21,19 @@ EXAMPLES = {
     "Signs and groups": ("It fell by -0.25 to 1,204.07.",),
 }
 _LONGEST_TEXT = 300
-# Places beyond these share the outermost colour.
-_PLACES = ("thousandths", "hundredths", "tenths", "units", "tens", "hundreds", "thousands", "ten thousands", "more")
-_DECIMAL_PLACES = _PLACES.index("units")
-# Enough that no digit of a long token is clamped before its neighbours are counted from it.
-_COUNTED_PLACES = _LONGEST_TEXT
+_COUNTED_PLACES = _LONGEST_TEXT  # So that none is clamped.
+_COLOURS, _COLOUR_OF_UNITS = 9, 3
+_GROUPS = ("", "thousand", "million", "billion", "trillion")
 
-Token = list[tuple[str, int | None]]  # Its characters, with each digit's index in _PLACES.
+Token = tuple[str, int | None]  # With the power of ten of its first digit.
+
+
+def place_name(power: int) -> str:
+    group, within = divmod(abs(power), 3)
+    if group >= len(_GROUPS):
+        return f"10^{power}"
+    words = [word for word in (("", "ten", "hundred")[within], _GROUPS[group]) if word]
+    return f"{'-'.join(words)}ths" if power < 0 else f"{' '.join(words) or 'unit'}s"
 
 
 class Encoder(NamedTuple):
@@ -40,16 +46,8 @@ class Encoder(NamedTuple):
         rows = [NOT_A_DIGIT] * len(ids)
         if self.place_tokens:
             rows = place_ids(torch.tensor(ids), self.place_tokens, _COUNTED_PLACES, _COUNTED_PLACES).tolist()
-        return list(map(_coloured, self.tokenizer.convert_ids_to_tokens(ids), rows))[1:-1]
-
-
-def _coloured(token: str, row: int) -> Token:
-    if row == NOT_A_DIGIT:
-        return [(token, None)]
-    digits = token.removeprefix("##")
-    first = row - _COUNTED_PLACES - 1 + _DECIMAL_PLACES
-    places = [min(max(first - index, 0), len(_PLACES) - 1) for index in range(len(digits))]
-    return [(token.removesuffix(digits), None), *zip(digits, places, strict=True)]
+        powers = [None if row == NOT_A_DIGIT else row - _COUNTED_PLACES - 1 for row in rows]
+        return list(zip(self.tokenizer.convert_ids_to_tokens(ids), powers, strict=True))[1:-1]
 
 
 def encoders(models: Models) -> dict[str, Encoder]:
@@ -66,7 +64,10 @@ def add(models: Models) -> None:
 
     def show(text: str | None) -> str:
         text = checked_text(text, "text", _LONGEST_TEXT)
-        return render("tokens", rows={name: each.tokens(text) for name, each in ready.items()}, places=_PLACES)
+        rows = {name: each.tokens(text) for name, each in ready.items()}
+        powers = sorted({power for tokens in rows.values() for _, power in tokens if power is not None}, reverse=True)
+        places = {power: (place_name(power), (power + _COLOUR_OF_UNITS) % _COLOURS) for power in powers}
+        return render("tokens", rows=rows, places=places)
 
     gr.Markdown("A stock tokenizer cuts numbers wherever its vocabulary allows. Here are numeracy's formats.")
     examples = gr.Column()
@@ -75,4 +76,4 @@ def add(models: Models) -> None:
     result = gr.HTML(show(first), elem_id="tokens-result")
     with examples:
         controls.add_examples(EXAMPLES, show, [text], result)
-    controls.connect([text.change], show, [text], result, "tokens")
+    controls.connect([text.change], show, [text], result)

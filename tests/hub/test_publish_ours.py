@@ -143,9 +143,7 @@ def test_the_staged_space_runs_from_its_own_folder(space_folder):
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+", space.stdout.readline())[0]
             client = Client(address, verbose=False, analytics_enabled=False)
-            assert '"expression">80 + 65<' in client.predict(
-                CONTEXT, None, QUESTION, "en", "Calculator", api_name="/ask"
-            )
+            assert client.predict(QUESTION, CONTEXT, api_name="/ask")["expression"] == "80 + 65"
         finally:
             space.kill()
 

@@ -1,18 +1,25 @@
 """The demo, through its functions, its API and a browser."""
 
+import ast
+import asyncio
 import html
 import json
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from statistics import median
+from decimal import Decimal
+from itertools import product
 
 import pytest
 from browser import CHROMIUM, PHONE, open_page, open_tab, running_browser
 from gradio_client import Client
+from gradio_client.exceptions import AppError
+from mcp import ClientSession
+from mcp.client.streamable_http import streamable_http_client
+from openpyxl import Workbook
 from playwright.sync_api import expect
 
-from numeracy import NumeracyError, retrofit
+from numeracy import NumeracyError, ask, check, find_numbers, retrofit
 from numeracy.io.records import PUBLISHED
 from numeracy.space import ask_tab, bias_tab, check_tab, demo, tokens_tab
 from numeracy.space.controls import friendly
@@ -56,7 +63,7 @@ def found(pattern, page):
 
 
 def asked(models, passage="", question="How many?", file=None, locale="en"):
-    return friendly(ask_tab.answered)(models.by_label[CALCULATOR], passage, file, question, locale)
+    return friendly(ask_tab.answered)(models.by_label[CALCULATOR], passage, file, None, question, locale)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +116,7 @@ def test_bad_input_gets_a_message(models, tmp_path, given, message):
 )
 def test_what_cannot_be_checked_is_explained(table, summary, message):
     with pytest.raises(NumeracyError, match=message):
-        check_tab.checked(table, None, summary, "en")
+        check_tab.checked(table, None, None, summary, "en")
 
 
 @pytest.mark.parametrize(
@@ -118,45 +125,109 @@ def test_what_cannot_be_checked_is_explained(table, summary, message):
 )
 def test_each_summary_has_one_wrong_number_and_is_mined(example, supported, unsupported):
     table, summary = check_tab.EXAMPLES[example]
-    page = check_tab.checked(table, None, summary, "en")
-    assert (found(r'"yes">(\d[^<]*)', page), found(r'"no">(\d[^<]*)', page)) == (supported, [unsupported])
+    page = check_tab.checked(table, None, None, summary, "en")
+    assert (found(r'"supported">([^<]*)', page), found(r'"contradicted">([^<]*)', page)) == (supported, [unsupported])
     assert "&lt;mask&gt;" in page
 
 
-def test_the_sweep_keeps_its_sentence_and_shows_the_bias(models):
+def test_the_sweep_keeps_its_words_and_shows_the_bias(models):
     bicycle = bias_tab.ENTITIES["bicycle (price)"]
-    problems = [each for power in bias_tab.POWERS for each in bias_tab.problems(bicycle, power)]
+    usual, question = bias_tab.usual_size(bicycle), "It rises by an amount"
+    sizes, replies = bias_tab.sweep(models, bicycle, question, usual)
+    problems = [bias_tab.problem(bicycle, question, size) for size in sizes]
     assert len({re.sub(r"[\d.]+ dollars?", "", each.context) for each in problems}) == 1
-    usual, dear = map(bias_tab.POWERS.index, (2.5, 5))
-    errors = {
-        label: [median(reply.error for reply in draws) for draws in rows]
-        for label, rows in bias_tab.replies(models, bicycle).items()
-    }
-    assert errors["Character"][dear] > 0.9 > 0.3 > max(errors["Character"][usual], errors["Digit-aware"][dear])
-    assert max(errors[CALCULATOR]) == 0
+    alone, placed, calculated = ([reply.error for reply in each] for each in replies.values())
+    at, dear = sizes.index(usual), sizes.index(1000 * usual)
+    assert alone[dear] > 0.9 > 0.3 > max(alone[at], placed[dear])
+    assert max(calculated) == 0
 
 
-def test_digits_are_coloured_by_place_in_every_format(models):
-    def places(encoder):
-        pairs = [pair for token in encoder.tokens("a 815.1") for pair in token if pair[1] is not None]
-        return {digit: tokens_tab._PLACES[place] for digit, place in pairs if digit in "85"}
+def test_every_object_has_a_usual_size_and_every_question_at_every_size():
+    for entity in bias_tab.ENTITIES.values():
+        size = bias_tab.checked_size(bias_tab._typed(bias_tab.usual_size(entity)))
+        assert entity.low <= size <= entity.high, entity
+        for question, each in product(bias_tab.QUESTIONS, (size, Decimal("0.1"), Decimal(10**8))):
+            made = bias_tab.problem(entity, question, each)
+            assert f"{each:f} " in made.context
+            assert Decimal(made.answer) > 0
 
-    shown = {name: places(encoder) for name, encoder in tokens_tab.encoders(models).items()}
-    assert (shown.pop("Stock BERT"), shown.pop("scientific")) == ({}, {"8": "units", "5": "hundredths"})
-    assert list(shown.values()) == [{"8": "hundreds", "5": "units"}] * 5
+
+@pytest.mark.parametrize("typed", ["", None, "big", "0", "-5", "1e30"])
+def test_a_size_that_cannot_be_shown_is_explained(typed):
+    with pytest.raises(NumeracyError, match="Write the size as a number"):
+        bias_tab.checked_size(typed)
+
+
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("a 815.1", {"8": "hundreds", "5": "units"}),
+        ("8,000,000.00005", {"8": "millions", "5": "hundred-thousandths"}),
+        ("₹.50", {"5": "tenths"}),
+        ('say ".5"', {"5": "tenths"}),
+    ],
+)
+def test_digits_are_named_by_place_in_every_format(models, text, places):
+    for name, encoder in tokens_tab.encoders(models).items():
+        named = {token[-1]: tokens_tab.place_name(power) for token, power in encoder.tokens(text) if power is not None}
+        if name not in ("Stock BERT", "subword", "scientific"):
+            assert places.items() <= named.items(), name
+
+
+def test_no_format_garbles_a_number_with_an_exponent(models):
+    for name, encoder in tokens_tab.encoders(models).items():
+        digits = re.sub(r"##|\[.*?\]", "", "".join(token for token, _ in encoder.tokens("6.02e23")))
+        assert digits == "6.02e23", name
 
 
 def test_twenty_clients_at_once_each_get_their_own_answer(address):
     def visit(number):
         client = Client(address, verbose=False, analytics_enabled=False)
         passage = f"Ann has {1000 + number} pens. She buys {7 * number + 2} more pens."
-        page = client.predict(passage, None, "How many pens does Ann have now?", "en", CALCULATOR, api_name="/ask")
+        answer = client.predict("How many pens does Ann have now?", passage, api_name="/ask")
         client.close()
-        return found('class="answer">([^<]*)', page)
+        return answer["answer"]
 
     assert address.startswith("http://127.0.0.1:")
     with ThreadPoolExecutor(20) as visitors:
-        assert list(visitors.map(visit, range(20))) == [[str(1002 + 8 * number)] for number in range(20)]
+        assert list(visitors.map(visit, range(20))) == [str(1002 + 8 * number) for number in range(20)]
+
+
+SALES, CLAIM = check_tab.EXAMPLES["Sales"]
+CALLS = {
+    "ask": ({"question": "What was North in 2024?", "context": SALES}, lambda *given: ask(*given).to_dict()),
+    "check": ({"text": f" {CLAIM}", "source": SALES}, lambda *given: [each.to_dict() for each in check(*given)]),
+    "find_numbers": ({"text": " two and $3.5m"}, lambda text: [each.to_dict() for each in find_numbers(text)]),
+}
+
+
+def test_the_endpoints_return_the_librarys_json_or_the_cause(address):
+    client = Client(address, verbose=False, analytics_enabled=False)
+    assert set(client.view_api(return_format="dict")["named_endpoints"]) == {f"/{name}" for name in CALLS}
+    for name, (arguments, library) in CALLS.items():
+        assert client.predict(**arguments, api_name=f"/{name}") == library(*arguments.values())
+    for arguments, message in (({"question": " "}, "is empty"), ({"question": "Why?", "model": "gpt2"}, "no model")):
+        with pytest.raises(AppError, match=message):
+            client.predict(**arguments, api_name="/ask")
+    client.close()
+
+
+def test_an_agent_gets_them_as_mcp_tools(address):
+    async def visit():
+        async with (
+            streamable_http_client(f"{address}gradio_api/mcp/") as (read, write, _),
+            ClientSession(read, write) as agent,
+        ):
+            await agent.initialize()
+            tools = (await agent.list_tools()).tools
+            return tools, [await agent.call_tool(name, arguments) for name, (arguments, _) in CALLS.items()]
+
+    with ThreadPoolExecutor(1) as pool:  # The browser's driver keeps a loop in this thread.
+        tools, results = pool.submit(asyncio.run, visit()).result()
+    assert [tool.name for tool in tools] == list(CALLS)
+    assert all(tool.description and tool.inputSchema["properties"]["locale"]["description"] for tool in tools)
+    for result, (arguments, library) in zip(results, CALLS.values(), strict=True):
+        assert ast.literal_eval(result.content[0].text) == library(*arguments.values())
 
 
 def test_a_taken_port_and_a_missing_model_are_explained(cli, models, monkeypatch):
@@ -185,10 +256,22 @@ def test_every_tab_works_in_a_browser_and_shows_text_as_text(browser, address, t
     click("Answer")
     expect(result.locator(".answer")).to_have_text("100%")
     expect(result).to_contain_text("<b>South</b>")
-    page.get_by_label("Question").fill("")
+    book = Workbook()
+    for sheet, sales in ((book.active, 10), (book.create_sheet("Later"), 77)):
+        for row in (["Region", "Sales"], ["North", sales], ["South", 5]):
+            sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    page.get_by_role("button", name="Clear").first.click()
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "book.xlsx")
+    page.get_by_label("Sheet").first.click()
+    page.get_by_role("option", name="Later").click()
+    page.get_by_role("textbox", name="Question").fill("What were the sales of North?")
+    click("Answer")
+    expect(result.locator(".answer")).to_have_text("77")
+    page.get_by_role("textbox", name="Question").fill("")
     click("Answer")
     expect(result.get_by_role("alert")).to_contain_text("The question is empty")
-    page.get_by_label("Question").fill(MARKUP)
+    page.get_by_role("textbox", name="Question").fill(MARKUP)
     click("Answer")
     expect(result).to_contain_text(MARKUP)
 
@@ -196,10 +279,14 @@ def test_every_tab_works_in_a_browser_and_shows_text_as_text(browser, address, t
     result = page.locator("#bias-result")
     expect(result.locator("svg")).to_be_visible()
     expect(result).to_contain_text("Yours: <i>mine")
-    page.get_by_role("slider").fill("1")
-    expect(result).to_contain_text(bias_tab.problems(bias_tab.ENTITIES["bicycle (price)"], 1.0)[0].context)
+    page.get_by_label("Size", exact=True).fill("1000")
+    expect(result).to_contain_text(" 1000 dollars")
+    click("× 10")
+    expect(result).to_contain_text(" 10000 dollars")
+    page.get_by_label("Size", exact=True).press_sequentially("00")
     click("A very cheap house")
-    expect(result).to_contain_text("210,000 to 560,000 dollars")
+    expect(page.get_by_label("Size", exact=True)).to_have_value("450")
+    expect(result).to_contain_text(re.compile(r" 450 dollars[\s\S]*210,000 to 560,000 dollars"))
 
     open_tab(page, "Tokens")
     result = page.locator("#tokens-result")
@@ -212,6 +299,16 @@ def test_every_tab_works_in_a_browser_and_shows_text_as_text(browser, address, t
     result = page.locator("#check-result")
     click("Model scores")
     expect(result).to_contain_text("10.8 = 76.58 − 65.78")
+    expect(result.locator("ins")).to_have_text("80.4")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    click("Copy")
+    expect(result.get_by_role("button")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()").endswith("Its accuracy is 80.4.")
+    picked, other = (result.locator("td mark", has_text=text) for text in ("80.4", "65.78"))
+    expect(picked).to_have_css("outline-style", "solid")
+    expect(other).to_have_css("outline-style", "none")
+    result.locator(".number", has_text="10.8").click()
+    expect(other).to_have_css("outline-style", "solid")
     page.get_by_label("Summary").fill(f"It is 76.58. {MARKUP}")
     click("Check")
     expect(result).to_contain_text(MARKUP)
@@ -230,8 +327,8 @@ def test_without_a_users_model_it_answers_on_a_phone_and_no_tab_is_too_wide(brow
     running, address = demo.start()
     request.addfinalizer(running.close)
     page = open_page(browser, address, PHONE, "dark")
-    page.get_by_label("Question").fill("Ann has 12 pens and buys 30 more. How many pens does she have?")
-    page.get_by_label("Question").press("Enter")
+    page.get_by_role("textbox", name="Question").fill("Ann has 12 pens and buys 30 more. How many pens does she have?")
+    page.get_by_role("textbox", name="Question").press("Enter")
     expect(page.locator("#ask-result .answer")).to_have_text("42")
     for name in ("Contextual bias", "Tokens", "Check numbers", "Results", "Ask"):
         open_tab(page, name)

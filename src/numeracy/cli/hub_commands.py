@@ -78,8 +78,8 @@ def demo(
     json: Json = False,
 ) -> None:
     """Start the demo, for a browser."""
-    if find_spec("gradio") is None:
-        raise NumeracyError('The demo needs Gradio. Run pip install ".[demo]" in the clone.')
+    if not all(map(find_spec, ("gradio", "mcp"))):
+        raise NumeracyError('The demo needs Gradio and mcp. Run pip install ".[demo]" in the clone.')
 
     from numeracy.space.demo import start
 
