@@ -186,7 +186,7 @@ _DATA_SETTINGS = (
     "validation_split",
     "validation_fraction",
 )
-_FIRST_STAGE, _MOST_STAGES = "arithmetic-pretraining", 5
+_MOST_STAGES = 5
 
 
 def builtin_recipes() -> dict[str, Path]:
@@ -212,7 +212,8 @@ def first_stage(recipe: Recipe, budget: str, depth: int = 0) -> tuple[str, Recip
     if recipe.pretraining is None:
         return None
     block = dict(recipe.pretraining)
-    name = str(block.pop("recipe", _FIRST_STAGE))
+    calculates = block.get("decoder", recipe.decoder) == "calculation"
+    name = str(block.pop("recipe", "calculation-pretraining" if calculates else "arithmetic-pretraining"))
     if depth == _MOST_STAGES:
         raise NumeracyError(
             f"The recipe {name} is pretrained with itself, without end. Give its last stage no pretraining."

@@ -12,7 +12,6 @@ from numeracy.dataset_scripts.contextual_bias import builder as contextual_bias
 from numeracy.io.cells import Row
 from numeracy.io.examples import Example, to_examples
 from numeracy.io.tables import name_of
-from numeracy.modeling.configuration_numeracy import CALCULATION
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.text_tables import split_masked
 from numeracy.training.masking import as_question, with_inferable_numbers, with_random_masks
@@ -42,7 +41,7 @@ class RunData:
 
 
 def load_run_data(recipe: Recipe, locale: str) -> RunData:
-    calculates = bool(recipe.masking) and recipe.decoder == CALCULATION
+    calculates = bool(recipe.masking) and recipe.decoder == "calculation"
     if calculates and recipe.masking == "random":
         raise NumeracyError("Random masks have no expression to write. Set masking=inferable, or decoder=digits.")
     data = open_data(

@@ -216,12 +216,13 @@ def test_a_masked_row_needs_an_expression_to_be_calculated(pairs_csv, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "stage", [{"recipe": "calculation-pretraining"}, {"recipe": "arithmetic-pretraining", "decoder": "digits"}]
+    ("stage", "name"), [({}, "calculation-pretraining"), ({"decoder": "digits"}, "arithmetic-pretraining")]
 )
-def test_either_pretraining_can_come_before_the_calculation_decoder(stock_folders, pairs_csv, tmp_path, stage):
+def test_either_pretraining_can_come_before_the_calculation_decoder(stock_folders, pairs_csv, tmp_path, stage, name):
     settings = {"model": stock_folders["t5"], "data": write_csv(tmp_path / "q.csv", QUESTIONS), **QUICK}
     settings |= {"decoder": "calculation", "pretraining": stage | QUICK | {"data": str(pairs_csv)}}
     record = train("finetune", out=tmp_path / "out", **settings)
+    assert record["pretraining"]["recipe_name"] == name
     assert record["pretraining"]["recipe"]["decoder"] == stage.get("decoder", "calculation")
     assert record["training"]["calculated_rows"] > 0
     assert evaluate(tmp_path / "out", settings["data"], split="validation") == record["metrics"]
