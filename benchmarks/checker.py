@@ -164,11 +164,14 @@ def hitab(checker: Checker, folder: Path, tuning: bool) -> dict[str, Any]:
     return shares(counts)
 
 
+def everyday_sources(tuning: bool) -> list[Any]:
+    names = ("tuning", "tuning_more") if tuning else ("test",)
+    return [each for name in names for each in json.loads((HERE / f"everyday_claims/{name}.json").read_bytes())]
+
+
 def everyday(checker: Checker, folder: Path, tuning: bool) -> dict[str, Any]:
     counts = tally()
-    for index, each in enumerate(
-        json.loads((HERE / f"everyday_claims/{'tuning' if tuning else 'test'}.json").read_bytes())
-    ):
+    for index, each in enumerate(everyday_sources(tuning)):
         for claim in each["claims"]:
             verdicts, kind = (
                 {found.verdict for found in checker(claim["text"], each["source"])},

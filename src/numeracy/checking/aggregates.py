@@ -253,6 +253,9 @@ def counts(binding: Binding) -> Iterator[Reading]:
         return
     yield from _counts_beyond(binding)
     first = operands[0].facts[0]
+    if counted and not statement.is_percentage and binding.facts.topics.meanings(counted[-1].text):
+        rows = {each.row_key for each in binding.facts.by_column[first.series.column_key] if not each.is_total}
+        yield _count(len(rows), "rows", first)  # `Four channels`, where the rows are channels.
     # Unless a column has that count.
     is_a_count = counted and not (binding.facts.is_counted(counted[-1].text) and not first.unit)
     if not (statement.tail.startswith(" of ") if statement.is_percentage else is_a_count):

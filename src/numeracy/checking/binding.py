@@ -31,7 +31,8 @@ class Binding:
         for phrase in (*statement.subject, *statement.complement, words_of(statement.head)[-12:]):
             for _, end, name in facts.labels.spelt_out([word.text for word in phrase]):
                 words[name] = words.get(phrase[end - 1].text, 0.8)
-        self._matches, self._terms = facts.labels.match(words), facts.labels.term_weights(words)
+        self.words = words
+        self._matches, self.term_weights = facts.labels.match(words), facts.labels.term_weights(words)
         known = facts.names_beside
         self._names = {word: known[word] for word, weight in words.items() if weight > 0.5 and word in known}
         self._total_row = _TOTAL_ROW * (2 if wording.TOTAL.search(statement.clause) else 1)
@@ -48,11 +49,11 @@ class Binding:
         score = sum(matches[label].score for label in series.labels if label in matches)
         score += sum(_SECTION_WEIGHT * matches[label].score for label in series.context if label in matches)
         is_total_column = not self.facts.total_columns.isdisjoint(series.columns)
-        score += _UNASKED_COLUMN * self._is_unasked(series)
+        score += _UNASKED_COLUMN * self.is_unasked(series)
         is_of_all_time = self._names_a_year and series.is_total and not any(each.period for each in series.facts)
         return score + self._total_row * (series.is_total - 2 * is_of_all_time) + _TOTAL_COLUMN * is_total_column
 
-    def _is_unasked(self, series: Series) -> bool:
+    def is_unasked(self, series: Series) -> bool:
         """`Rushed for 282` means the amount, and not the average or the rate beside it."""
         side = [label for label in series.columns if label in self.facts.side_columns]
         return self._is_an_amount and bool(side) and not self.is_named(side, 0.9, 0.68)
@@ -62,7 +63,9 @@ class Binding:
         score = sum(self._matches[label].score for label in series.labels if label in self._matches)
         for label, weight in zip(series.context, _CONTEXT_WEIGHTS, strict=True):
             if label in self._matches:
-                score += weight * sum(self._terms.get(term, 0) * labels.rarity(term) for term in labels.terms[label])
+                score += weight * sum(
+                    self.term_weights.get(term, 0) * labels.rarity(term) for term in labels.terms[label]
+                )
         score += _ANOTHER_NAME * self.is_of_another(series)
         return score + _UNASKED_FORECAST * (series.is_forecast and not self._is_forecast)
 
@@ -135,37 +138,37 @@ class Binding:
 
     def _evidence(self, rival: Series, series: Series) -> float:
         """The weight of the statement's own words that name the rival well, and that the series does not explain."""
-        named = [label for label in rival.labels if self._match(label).coverage >= 0.5 or self.is_a_name([label])]
+        named = [label for label in rival.labels if self.match(label).coverage >= 0.5 or self.is_a_name([label])]
         # In prose, a synonym is too little, unless it only tells apart two numbers of a sentence.
         least = 0.5 if not rival.is_prose else 0.61 if rival.row_key == series.row_key else 0.72
-        weights = [self._terms.get(term, 0) for term in self._terms_of(named) - self._explained(series)]
+        weights = [self.term_weights.get(term, 0) for term in self.terms_of(named) - self.explained(series)]
         is_the_whole = rival.row_key == series.row_key and self.facts.total_columns & {*rival.labels_beyond(series)}
         is_plainer = not series.is_prose and self._is_a_longer_name(series, rival)
-        is_plainer |= rival.row_key == series.row_key and self._is_unasked(series) > self._is_unasked(rival)
+        is_plainer |= rival.row_key == series.row_key and self.is_unasked(series) > self.is_unasked(rival)
         return sum(weight for weight in weights if weight >= least) + _TOTAL_COLUMN * bool(is_the_whole or is_plainer)
 
     def _is_a_longer_name(self, series: Series, rival: Series) -> bool:
         """A text that says `revenue` means that row, and not `Cost of revenue`."""
         own, other = series.labels_beyond(rival), rival.labels_beyond(series)
-        is_longer = len(own) == len(other) == 1 and self._terms_of(other) < self._terms_of(own)
-        extra = self._terms_of(own) - self._terms_of(other)
-        return is_longer and self.is_named(other, 0.6) and all(self._terms.get(term, 0) < 0.5 for term in extra)
+        is_longer = len(own) == len(other) == 1 and self.terms_of(other) < self.terms_of(own)
+        extra = self.terms_of(own) - self.terms_of(other)
+        return is_longer and self.is_named(other, 0.6) and all(self.term_weights.get(term, 0) < 0.5 for term in extra)
 
     def _hints(self, series: Series, rival: Series) -> float:
         """The weight of any words that the series explains, and the rival does not."""
-        own = self._terms_of(series.labels)
-        weights = {term: self._terms.get(term, 0) for term in self._explained(series) - self._explained(rival)}
+        own = self.terms_of(series.labels)
+        weights = {term: self.term_weights.get(term, 0) for term in self.explained(series) - self.explained(rival)}
         return sum(
             weight * (1 if term in own and (weight >= 0.72 or not series.is_prose) else 0.6)
             for term, weight in weights.items()
             if weight >= 0.3
         )
 
-    def _terms_of(self, labels: Iterable[int]) -> set[str]:
+    def terms_of(self, labels: Iterable[int]) -> set[str]:
         return {term for label in labels for term in self.facts.labels.terms[label]}
 
-    def _explained(self, series: Series) -> set[str]:
-        return self._terms_of(series.labels + series.context[: 1 if series.is_prose else None])
+    def explained(self, series: Series) -> set[str]:
+        return self.terms_of(series.labels + series.context[: 1 if series.is_prose else None])
 
     def fits(self, fact: Fact) -> bool:
         """Whether the statement's number is of the fact's kind. Another currency or another unit of time fits."""
@@ -206,15 +209,15 @@ class Binding:
         phrases, end = self.statement.complement, self.statement.mention.number.end
         return phrases[0] if phrases and phrases[0][0].start - end <= len(" - ") else None
 
-    def _match(self, label: int) -> Match:
+    def match(self, label: int) -> Match:
         return self._matches.get(label, _NO_MATCH)
 
     def score_of(self, label: int) -> float:
-        return self._match(label).score
+        return self.match(label).score
 
     def is_named(self, labels: Sequence[int], coverage: float = 0.4, weight: float = 0.5) -> bool:
         """Whether the statement's own words name one of these labels."""
-        return any(match.coverage >= coverage and match.weight >= weight for match in map(self._match, labels))
+        return any(match.coverage >= coverage and match.weight >= weight for match in map(self.match, labels))
 
     def is_named_in_short(self, labels: Sequence[int]) -> bool:
         """`Conversion` is enough for `Conversion rate`."""
@@ -230,7 +233,7 @@ class Binding:
 
     def first_mention(self, labels: Sequence[int]) -> int | None:
         """Where the words around the number first name one of these labels."""
-        terms, meanings = self._terms_of(labels), self.facts.labels.meanings
+        terms, meanings = self.terms_of(labels), self.facts.labels.meanings
         words = (word for phrase in (*self.statement.subject, *self.statement.complement) for word in phrase)
         return min((word.start for word in words if meanings(word.text).keys() & terms), default=None)
 
@@ -239,7 +242,7 @@ class Binding:
 
     def unexplained(self, series: Series, phrases: Iterable[Phrase]) -> list[Word]:
         """The words of these phrases that neither the series' labels nor its source's title explain."""
-        labels, own, found = self.facts.labels, self._explained(series), []
+        labels, own, found = self.facts.labels, self.explained(series), []
         for phrase in phrases:
             spelt = {
                 at for start, end, _ in labels.spelt_out([each.text for each in phrase]) for at in range(start, end)

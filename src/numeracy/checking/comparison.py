@@ -9,7 +9,10 @@ from numeracy.checking.statements import Statement
 from numeracy.modeling.expressions import exact
 from numeracy.modeling.text_units import RATE, are_convertible, currency_of
 
+# Of `Comparison.steps`. A vague number stands somewhere in any source, and a round one may by chance.
+VAGUE, ROUND = 4, 10
 _WRONG_SCALES = [Fraction(1000) ** power for power in (-3, -2, -1, 1, 2, 3)]
+_LETTERS = {" k": 10**3, " m": 10**6, " b": 10**9}
 
 
 class Comparison:
@@ -83,7 +86,10 @@ class Comparison:
         if statement.measure and fact.measure and are_convertible(statement.measure, fact.measure):
             value *= fact.measure.size / statement.measure.size
         is_bare = not (number.unit or number.text[-1].isalpha())  # So it may be as the table writes it.
-        return [value * fact.scale] + [value] * is_bare
+        # A heading may end in a letter for its scale, as `revenue_m` does, but that may be metres too.
+        letter = fact.series.name[-2:].lower() if fact.scale == 1 and number.text[-1].isalpha() else ""
+        lettered = [value * _LETTERS[letter]] if letter in _LETTERS else []
+        return [*lettered, value * fact.scale] + [value] * is_bare
 
     def _signed(self, reading: Reading, value: Fraction) -> Fraction:
         """As the statement would write it: a fall or a loss has no minus sign."""

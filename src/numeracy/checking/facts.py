@@ -76,6 +76,7 @@ class Facts(Vocabulary):
     """The readers add to it. It is looked up only once they are done."""
 
     def __init__(self, locale: str) -> None:
+        super().__init__(set())
         self.locale = locale
         self.labels = Labels()
         self.topics = LabelIndex()  # Titles, captions and corner cells, which hold for a whole source.
@@ -142,6 +143,12 @@ class Facts(Vocabulary):
         }
 
     @cached_property
+    def extremes(self) -> dict[Hashable, tuple[Series, Series]]:
+        """The smallest and the largest of each column."""
+        ordered = {key: sorted(group, key=lambda each: each.facts[0].value) for key, group in self.by_column.items()}
+        return {key: (group[0], group[-1]) for key, group in ordered.items()}
+
+    @cached_property
     def names_beside(self) -> dict[str, set[str]]:
         """For each proper name in prose, all that some number is said of together with it."""
         found: dict[str, set[str]] = {}
@@ -203,6 +210,8 @@ class Facts(Vocabulary):
         return not self._table_labels.isdisjoint(self.labels.match({name: 1}))
 
     def is_label(self, number: Number, sentence: str) -> bool:
+        if super().is_label(number, sentence):
+            return True
         labels = self.labels.labels_with(number.text.removesuffix("%"))[:_MOST_EQUAL]
         before = words_of(sentence[max(number.start - _NEAR, 0) : number.start])[-1:]
         beside = {word.stem for word in before + words_of(sentence[number.end : number.end + _NEAR])[:1]}

@@ -1,14 +1,17 @@
-"""Finds what is wrong beside a right number: `rose to 5` of a fall, or a false `highest`."""
+"""Finds what is wrong beside a right number: `rose to 5` of a fall, `5 over budget` for under, or a false `highest`."""
 
+from itertools import permutations
 from typing import NamedTuple
 
 from numeracy.checking import wording
 from numeracy.checking.binding import Binding
-from numeracy.checking.facts import Fact
-from numeracy.checking.lines import quote
+from numeracy.checking.facts import Fact, facts_in
+from numeracy.checking.lines import Reading, quote
 from numeracy.checking.reasons import shown, stated
+from numeracy.modeling.expressions import literals
 
 _WIDEST_ROW = 50
+_OPENING = 14  # Characters.
 
 
 class Fault(NamedTuple):
@@ -22,6 +25,32 @@ def fault_beside(fact: Fact, binding: Binding) -> Fault | None:
     if binding.statement.kind != "level" or not is_bound:
         return None
     return _wrong_direction(fact, binding) or (None if series.is_prose else _false_rank(fact, binding))
+
+
+def has_its_direction(reading: Reading, binding: Binding) -> bool:
+    """Whether the gap between two numbers goes the way that the statement says, as far as that can be told."""
+    statement, facts = binding.statement, binding.facts.facts
+    used = list(dict.fromkeys(facts[each.slot] for each in literals(reading.expression) if each.slot is not None))
+    if len(used) != 2 or statement.kind not in ("change", "points") or min(each.value for each in used) < 0:
+        return True
+    direction, words = statement.direction, statement.head + statement.tail
+    if not direction and all(wording.HIGHER_IS_BETTER.search(each.series.name) for each in used):
+        direction = bool(wording.BETTER.search(words)) - bool(wording.WORSE.search(words))
+    for base, end in permutations(used):
+        if _is_a_base(base, end, binding) and not _is_a_base(end, base, binding):
+            return (end.value - base.value) * direction >= 0
+    return True
+
+
+def _is_a_base(fact: Fact, other: Fact, binding: Binding) -> bool:
+    """Whether the other is measured from it: it is earlier, or a plan, or it is named after `more` or `exceeded`."""
+    statement, beyond = binding.statement, fact.series.labels_beyond(other.series)
+    if fact.series is other.series:
+        is_earlier = fact.is_prior or bool(fact.period.year and fact.period < other.period)
+        return is_earlier and not statement.is_comparison
+    if any(wording.PLANNED.search(binding.facts.labels.texts[label]) for label in beyond):
+        return not wording.PLANNED.search(statement.head[:_OPENING])  # But `the budget was 5 more`.
+    return statement.is_comparison and binding.is_named_after(beyond)
 
 
 def _wrong_direction(fact: Fact, binding: Binding) -> Fault | None:
@@ -80,6 +109,35 @@ def _false_rank(fact: Fact, binding: Binding) -> Fault | None:
     return Fault(
         f"{stated(quote(fact))}, but the {word} is {leaders[0].cell.label}, with {shown(leaders[0])}", leaders[0]
     )
+
+
+def outranked(fact: Fact, binding: Binding) -> str | None:
+    """Why a superlative cannot be confirmed, where it is too unclear what is ranked for a contradiction."""
+    statement, series, facts = binding.statement, fact.series, binding.facts
+    ranks = [*wording.ANY_RANK.finditer(statement.head + statement.tail if statement.neighbours else statement.clause)]
+    if len(ranks) != 1 or wording.LIMITS_A_RANK.search(statement.clause) or statement.place[1] > 1 or series.is_total:
+        return None
+    word = ranks[0][0].split()[-1].lower()
+    if statement.kind != "level" or facts.labels.meanings(word).keys() & binding.explained(series):
+        return None
+    row = [
+        each
+        for each in facts_in(facts.by_row[series.row_key][:_WIDEST_ROW])
+        if (each.unit, each.measure) == (fact.unit, fact.measure)
+    ]
+    if series.is_prose:
+        lines = [
+            [each for each in row if each.unit == "%" and each.series.kind == "level"]
+        ]  # Amounts may hold their total.
+    else:
+        lines = [_column_of(fact, binding)]
+        lines += [series.facts] * bool(wording.PERIOD_WORD.search(statement.clause) or len(lines[0]) < 2)
+        lines += [row] * (len(lines[0]) < 2 or not binding.is_named(series.rows))
+    picks = [max] * (not ranks[0]["min"]) + [min] * (not ranks[0]["max"])
+    leaders = [pick(line, key=lambda each: abs(each.value)) for line in lines if len(line) > 1 for pick in picks]
+    if not leaders or any(each.value == fact.value for each in leaders):
+        return None
+    return f"{stated(quote(fact))}, but the source does not show that it is the {word}"
 
 
 def _rankings(fact: Fact, binding: Binding, row: list[Fact]) -> list[list[Fact]]:

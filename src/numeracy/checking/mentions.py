@@ -17,7 +17,7 @@ _NEAR = 48  # Characters.
 _REFERENCE = either(
     r"""tables? tab\. figures? figs?\. sections? sec\. appendix equations? eq\. rows? columns? footnotes? notes?
     chapters? pages? pp?\. exhibit article slide no\. steps? items? version phase grade level tier type week day
-    layer"""
+    layer sprint round episode"""
 )
 _REFERRED = r"\d{1,3}(?:\.\d{1,3}){0,4}\b(?!,\d|\.\d|%)"
 _SMALL = either("two three four five six seven eight nine ten twelve")
@@ -45,7 +45,8 @@ _ASSERT_NOTHING = (
     rf"(?i:\b(?:(?:the|its|their|our) (?:{_SMALL})(?= {SUPERLATIVE})|(?:top|bottom) (?:{_SMALL})\b))",
     # Counts that only point at something: `the three regions`, `the last 12 months`.
     rf"(?i:\b(?:(?:the|these|those|all|other|its|their) (?:{_SMALL})|(?:last|past|next|first|final) (?:{_SMALL}|\d\d?))"
-    r"(?= (?:[a-z]{4,}(?<!s) )?(?!thirds|points)[a-z]+s\b)|\bthe (?:two|three)(?=[.,]| (?:at|with|is|was|are|were) ))",
+    r"(?= (?:[a-z]{4,}(?<!s) )?(?!thirds|points)[a-z]+s\b)"
+    r"|\b(?:the|other) (?:two|three|four|five)(?=[.,]| (?:at|with|is|was|are|were|ha[ds]|have|together|[a-z]+ed)\b))",
 )
 _ASSERTS_NOTHING = re.compile("|".join(_ASSERT_NOTHING))
 _MONTHS_ENDED = re.compile(
@@ -92,7 +93,10 @@ class Mention(NamedTuple):
 
 
 class Vocabulary:
-    """What a source shows about how to read a text. This one knows no source."""
+    """What a source shows about how to read a text. This one knows only its names that end in a number."""
+
+    def __init__(self, numbered: set[str]) -> None:
+        self.numbered = numbered
 
     def is_period(self, number: Quantity) -> bool:
         """Whether a number such as 2050 is a year."""
@@ -109,7 +113,8 @@ class Vocabulary:
 
     def is_label(self, number: Number, sentence: str) -> bool:
         """Whether the number is a part of a row's or a column's name."""
-        return False
+        before = sentence[max(number.start - _NEAR, 0) : number.start].split()[-1:]
+        return " ".join([*before, number.text]) in self.numbered
 
 
 def mentions_in(sentence: str, locale: str, vocabulary: Vocabulary) -> tuple[list[Mention], list[PeriodMention]]:

@@ -1,6 +1,7 @@
 """Reads a text's numbers as facts. The phrases before and after a number become its labels."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -19,18 +20,23 @@ from numeracy.modeling.text_units import currency_of
 _JOINS_PHRASES = r"(?:['’]s| (?:of|in|for|and|from|before|after|on|per|at|to)(?: the| an?)?) "
 # A capital that starts a sentence shows no name, unless another follows.
 _NAME = re.compile(r"(?<=[A-Za-z,] )[A-Z][a-z]+\b|\b[A-Z][a-z]+(?= [A-Z][a-z])")
+_EARLIER_ASIDE = re.compile(r"(?i)\((?:(?:prev\w*|prior|last|was|before)\b[^()]{0,20}|\w+ \d+: )\Z")
+# As in `Aster 9`, if the source has it again.
+_NUMBERED = re.compile(r"\b[A-Z][A-Za-z]+ \d{1,4}\b(?![.,]\d|%)")
 _MOST_EARLIER = 8  # Numbers of its sentence that a number may continue.
+_LONGEST_KEY = 4  # Phrases.
 _OPENING = 120  # Characters. The names in them are what the whole text is about.
 _BEFORE, _AFTER = 60, 40  # Characters of an excerpt.
 _Read = tuple[Statement, Fact]
 
 
 def read_prose(text: str, source: int, facts: Facts, *, is_caption: bool = False) -> None:
+    facts.numbered |= {name for name, count in Counter(_NUMBERED.findall(text)).items() if count > 1}
     facts.topics.add(" ".join(word.text for word in words_of(text[:_OPENING]) if word.text.istitle()))
     facts.periods.update(each.period for each in find_periods(text) if not each.is_bare_year)
     facts.names |= {*_NAME.findall(text)} - {word.text.title() for word in words_of(text) if word.text.islower()}
     earlier: list[_Read] = []
-    for statement in statements_in(text, facts.locale, Vocabulary()):
+    for statement in statements_in(text, facts.locale, Vocabulary(facts.numbered)):
         number = statement.mention.number
         if is_comparable(number.value) and number.text not in ("a", "an"):
             earlier = [each for each in earlier[-_MOST_EARLIER:] if each[0].sentence == statement.sentence]
@@ -56,8 +62,11 @@ def _fact(statement: Statement, cell: Cell, earlier: Sequence[_Read], facts: Fac
     is_aside = not statement.has_own_subject and (
         statement.role == "versus" or ("(" in statement.head and bool(period))
     )
+    is_aside = is_aside or bool(earlier and _EARLIER_ASIDE.search(statement.head))
     is_start = statement.role == "from" and bool(earlier or statement.direction or not statement.has_own_subject)
     is_prior = statement.when in ("prior", "last") or is_aside or is_start
+    if is_start and earlier and not statement.direction and _counted(earlier[-1][0]) and _counted(statement):
+        is_prior = _counted(earlier[-1][0]) == _counted(statement)  # Not in `450 people from 180 homes`.
     if is_prior and earlier and period == earlier[0][1].period:
         period = Period()  # That is the period of what it is compared with.
     value, unit = _value_and_unit(statement)
@@ -104,13 +113,13 @@ def _value_and_unit(statement: Statement) -> tuple[Fraction, str | None]:
     return value, "%" if number.unit == "%" or statement.kind == "points" else unit
 
 
+def _counted(statement: Statement) -> list[str]:
+    return [word.stem for phrase in statement.complement[:1] for word in phrase]
+
+
 def _continued(statement: Statement, unit: str | None, earlier: Sequence[_Read], *, is_prior: bool) -> Series | None:
     """A number with no words of its own, as in `up from 5`, is the same thing as an earlier one of its size."""
-
-    def counted(each: Statement) -> list[str]:
-        return [word.stem for phrase in each.complement[:1] for word in phrase]
-
-    is_marked = statement.role or statement.when or statement.periods or counted(statement) or not statement.complement
+    is_marked = statement.role or statement.when or statement.periods or _counted(statement) or not statement.complement
     if statement.role == "to" and earlier and earlier[-1][0].role == "from" and not statement.has_own_subject:
         return earlier[-1][1].series
     if earlier and statement.is_unclear and not statement.head and earlier[-1][1].unit == unit:  # A range's end.
@@ -121,7 +130,7 @@ def _continued(statement: Statement, unit: str | None, earlier: Sequence[_Read],
         fact
         for other, fact in reversed(earlier)
         if (fact.unit, fact.series.kind) == (unit, statement.kind)
-        and (is_prior or counted(statement) in ([], counted(other)))
+        and (is_prior or _counted(statement) in ([], _counted(other)))
     ]
     size = abs(exact(statement.mention.number.value))
     return min(alike, key=lambda fact: abs(abs(fact.value) - size)).series if alike else None
@@ -154,6 +163,8 @@ def _new_series(statement: Statement, unit: str | None, cell: Cell, facts: Facts
 
 def _core(statement: Statement) -> list[Phrase]:
     """The subject's last phrase, with the one before if they are joined as in `cost of revenue`."""
+    if statement.head.rstrip(" *").endswith(":") and len(statement.subject) <= _LONGEST_KEY:
+        return statement.subject  # A key is a label as a whole.
     nouns = [phrase for phrase in statement.subject if len(phrase) > 1 or not wording.is_verb(phrase[0].text)]
     if len(nouns) > 1:
         joined = re.escape(nouns[-2][-1].text) + _JOINS_PHRASES + re.escape(nouns[-1][0].text)

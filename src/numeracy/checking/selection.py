@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -207,6 +208,19 @@ class Selection:
             listed = [*listed, group] if goes_on else [group]
         is_a_list = len(listed) > 1 and re.search(r"and|plus|&", self._text(listed[-2].end, listed[-1].start))
         return listed if is_a_list else []
+
+    def uses_what_is_named(self, reading: Reading) -> bool:
+        """For a calculation that no word calls for. A named row must be in it, and not only in a column's total."""
+        used = self._series_in(reading.expression)
+        if any(each.is_prose for each in used):
+            return True
+        rows = Counter(each.row_key for each in used)
+        is_one_column = len({each.column_key for each in used}) == 1
+        own = {key for key, count in rows.items() if len(rows) <= 2 or (count > 1 and is_one_column)}
+        named = [each for each in self.groups if each.start != _IMPLIED] or self.groups[-1:]
+        return (
+            all(own & each.keys for each in named) and self._has_a_named_column(used) and self.has_its_divisor(reading)
+        )
 
     def admits(self, reading: Reading) -> bool:
         """Whether it uses what the statement names. Any other reading that gives the number does so by chance."""

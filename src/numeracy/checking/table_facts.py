@@ -28,6 +28,7 @@ _UNIT_WORDS = re.compile(
 )
 _HEADCOUNT = re.compile(r"(?i)(?:number of |total |average )?(?:employees|staff|stores)")
 _ONLY_A_UNIT = re.compile(r"(?i)per ?cent(?:age)?|number|dollars|thousands")
+_GROUP_SIZE = re.compile(r"\b[nN] ?= ?(\d[\d,]{0,12}\d)")
 _MARKUP = re.compile(r"\[(?:BOLD|ITALIC|EMPTY)\]|</?(?:bold|italic)>")
 _MOST_WORDS_BESIDE = 3  # A cell with more words than this beside its number is a text, such as a note.
 _LONGEST_NAME = 80  # Characters. A longer cell is left out of a fact's name.
@@ -70,6 +71,7 @@ class TableReader:
         self._title = self._heading([title], "section") if is_one_of_several else _Heading()
 
     def read(self) -> None:
+        self._read_group_sizes()
         section, units = _Heading(), [""] * len(self._columns)
         for index, (cells, amounts) in enumerate(zip(self._body, self._amounts, strict=True), self._first):
             filled = [column for column, found in enumerate(amounts) if found and column not in self._naming]
@@ -90,6 +92,13 @@ class TableReader:
                     label = name or f"row {index}, column {column + 1}"
                     cell = Cell(quantity.value, quantity.text, index, column, label, self._source)
                     self._add(quantity, place, cell, row, section, f"{names[-1] if names else ''} {units[column]}")
+
+    def _read_group_sizes(self) -> None:
+        """A heading such as `Placebo (n=408)` states a number."""
+        for index, column in enumerate(self._columns):
+            if (found := _GROUP_SIZE.search(column.text)) and (size := _amounts_in(found[1], self._facts.locale)):
+                cell = Cell(size[0].value, size[0].text, 0, index, column.text, self._source)
+                self._add(size[0], 0, cell, self._heading(["Number of participants"], "row"), _Heading(), "")
 
     def _add(self, quantity: Quantity, place: int, cell: Cell, row: _Heading, section: _Heading, note: str) -> None:
         """`place` is the number's index in its cell, and `note` its row's last name with any unit above it."""

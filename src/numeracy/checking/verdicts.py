@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from numeracy.checking import readings, reasons, wording
 from numeracy.checking.binding import Binding
-from numeracy.checking.comparison import Comparison
+from numeracy.checking.comparison import ROUND, VAGUE, Comparison
 from numeracy.checking.compositions import compositions
-from numeracy.checking.facts import Fact, Facts, Series, facts_in
-from numeracy.checking.framing import fault_beside
+from numeracy.checking.facts import Fact, Facts, Series
+from numeracy.checking.framing import fault_beside, has_its_direction, outranked
 from numeracy.checking.lines import FEW, Reading, quote
+from numeracy.checking.quoting import DOUBTFUL, LIKELY, POSSIBLE, best_quote
+from numeracy.checking.searching import search
 from numeracy.checking.selection import Selection
 from numeracy.checking.statements import Statement
 from numeracy.derivations.candidates import Derivation
@@ -28,8 +30,6 @@ _TRIES_FOR_EACH_STEP = 0.4
 _FEWEST_TRIES, _MOST_TRIES = 5, 400
 _MOST_COMPOSED = 40
 _SMALL_SOURCE, _TRIES_IN_A_SMALL_SOURCE = 8, 30
-# Of `Comparison.steps`. A vague number stands somewhere in any source, and a distinctive one seldom by chance.
-_VAGUE, _ROUND, _DISTINCTIVE = 4, 10, 25
 _MOST_SHOWN_CELLS = 8
 _AGGREGATE_CUES = (wording.TOTAL, wording.MEAN, wording.MEDIAN)
 
@@ -67,64 +67,48 @@ class _Judge:
         self._tries = min(max(tries, _TRIES_IN_A_SMALL_SOURCE if is_small else _FEWEST_TRIES), _MOST_TRIES)
 
     def judgement(self) -> Judgement:
-        binding, gives = self._binding, self._comparison.gives
-        admits = self._selection.admits
+        binding, comparison, admits = self._binding, self._comparison, self._selection.admits
         quotes = list(filter(admits, readings.quotes(binding)))
-        equal = list(filter(gives, quotes))
-        if found := next((each for each in equal if self._is_spoken_of(each.like.series)), None):
-            return self._supported(found)
+        sized = list(filter(admits, readings.quotes_of_its_size(binding)))
+        equal = best_quote([*quotes[:_MOST_TRIES], *sized], binding, comparison)
+        if equal and equal.lead >= LIKELY:
+            return self._supported(equal.reading)
         calculations, is_misplaced = [], self._is_misplaced(quotes)
         for reading in self._calculations():
-            if gives(reading) and (reading.is_plain or not (is_misplaced or self._has_an_idle_term(reading))):
+            is_sound = comparison.gives(reading) and has_its_direction(reading, binding)
+            if is_sound and (reading.is_plain or not (is_misplaced or self._has_an_idle_term(reading))):
                 return self._supported(reading)
             calculations.append(reading)
-        others = list(filter(admits, readings.other_quotes(binding)))
-        for reading in filter(gives, others):
-            series = reading.like.series
-            if self._is_spoken_of(series) and (
-                self._comparison.steps >= _DISTINCTIVE
-                or binding.is_touched(series.labels if series.is_prose else series.rows)
-            ):
-                return self._supported(reading, is_loose=True)
+        if equal and equal.lead >= POSSIBLE:
+            return self._supported(equal.reading, is_loose=True)
         if by_years := self._by_the_years():
             return by_years
-        if equal:
-            reason = reasons.not_named(self._number.text, equal[0].like)
-            return Judgement("unverified", reason, cells=(equal[0].like.cell,))
+        if equal and equal.reading in quotes:
+            reason = reasons.not_named(self._number.text, equal.reading.like)
+            return Judgement("unverified", reason, cells=(equal.reading.like.cell,))
+        others = (each for each in sized if binding.is_open(each.like.series, binding.quoted or binding.operands))
         if missed := self._near_miss([*quotes, *calculations[:_FEWEST_TRIES], *others]):
             return self._contradicted(missed)
         meant = self._meant_quote(quotes) or _sole([each for each in calculations if each.is_plain], self._statement)
-        beside = self._beside_a_neighbour()
-        if meant and self._is_sure(meant) and (not beside or beside.like.series.row_key == meant.like.series.row_key):
-            return self._contradicted(meant)
-        if not is_misplaced and (found := self._unforeseen(calculations)):
+        # Where the ranker can hardly tell the two places apart, a correction would be a guess.
+        sure = meant if meant and self._is_sure(meant) and not (equal and equal.lead >= DOUBTFUL) else None
+        # A figure that is far from the named cell was not misread from it, and may be calculated from it.
+        is_open = sure is None or (sure.is_quote and not comparison.is_near(sure))
+        if is_open and not is_misplaced and (found := self._unforeseen(calculations)):
             return self._supported(found)
-        if beside:
-            return self._supported(beside, is_loose=True)
+        if sure:
+            return self._contradicted(sure)
         return Judgement("unverified", reasons.what_is_missing(binding, meant, self._elsewhere()))
 
     def _unforeseen(self, tried: Sequence[Reading]) -> Reading | None:
-        """A calculation that no word calls for. It has no direction, so it cannot save one that had the wrong one."""
+        """A calculation that no word calls for. It cannot save one that had the wrong direction."""
         binding, comparison = self._binding, self._comparison
         if any(each.is_change and comparison.has_its_digits(each) for each in tried):
             return None
-        beside = islice(readings.from_the_sentence(binding), 2 * self._tries)
         # A number that stands in the source was more likely taken from there than calculated.
-        is_calculated = comparison.steps > _ROUND and not self._elsewhere()
-        named = islice(readings.from_what_is_named(binding), self._tries if is_calculated else 0)
-        return next(filter(comparison.gives, chain(beside, filter(self._selection.admits, named))), None)
-
-    def _beside_a_neighbour(self) -> Reading | None:
-        """Two numbers of one sentence that stand in one sentence of the source show that it is meant, in any words."""
-        fact = self._elsewhere()
-        if not (fact and fact.series.is_prose and fact.series.kind == self._statement.kind):
+        if comparison.steps > ROUND and self._elsewhere():
             return None
-        if self._statement.role == ("to" if fact.is_prior else "from"):
-            return None
-        beside = {each.cell.value for each in facts_in(self._facts.by_row[fact.series.row_key]) if each is not fact}
-        is_beside = any(each.number.value in beside for each in self._statement.neighbours)
-        is_alike = self._comparison.gives(quote(fact)) and not self._binding.is_of_another(fact.series)
-        return quote(fact) if is_beside and is_alike else None
+        return search(binding, comparison, self._selection)
 
     def _elsewhere(self) -> Fact | None:
         """The best named of the facts that have the statement's very number."""
@@ -158,43 +142,11 @@ class _Judge:
 
     def _is_misplaced(self, quotes: Sequence[Reading]) -> bool:
         """Whether the number stands beside a cell that the words name. It was then taken from there, not calculated."""
-        if self._comparison.steps <= _ROUND or wording.PER.search(self._statement.head + self._statement.tail):
+        if self._comparison.steps <= ROUND or wording.PER.search(self._statement.head + self._statement.tail):
             return False
         named = (each for each in quotes[:FEW] if self._is_its_subject(each.like.series))
         rivals = ((each.like.series, self._rival(each)) for each in named)
         return any(rival and (not own.is_prose or rival.series.row_key == own.row_key) for own, rival in rivals)
-
-    def _is_spoken_of(self, series: Series) -> bool:
-        """A source may have the number by chance, while the text speaks of something that it lacks."""
-        binding, facts = self._binding, self._facts
-        if series.is_prose:
-            return binding.scores[series] > 0 or len(facts.facts) <= _SMALL_SOURCE or self._comparison.steps > _ROUND
-        is_column_named = binding.is_touched(series.columns + series.context)
-        is_the_only_row = len(facts.by_column[series.column_key]) == 1 and is_column_named
-        if (
-            binding.is_touched(series.rows)
-            or series.is_total
-            or not series.rows
-            or is_the_only_row
-            or self._statement.role == "from"
-        ):
-            return True
-        # Other languages' words cannot be told from names.
-        unexplained = binding.unexplained(series, self._statement.subject) if facts.locale[:2] == "en" else []
-        unexplained = [word for word in unexplained if word.text.isascii()]
-        if not unexplained and self._means_the_total(series):
-            return False
-        has_names = facts.labels.texts[series.rows[0]][:1].isupper()
-        names_another = has_names and any(word.text.istitle() for word in unexplained)
-        is_elsewhere = not is_column_named and (has_names or not series.columns)
-        return not (unexplained and (names_another or is_elsewhere))
-
-    def _means_the_total(self, series: Series) -> bool:
-        """A text that picks no row, by a name, a period or a rank, means their total if the table has one."""
-        statement = self._statement
-        if wording.RANK.search(statement.clause) or (statement.periods and series.facts[0].period):
-            return False
-        return any(each.is_total for each in self._facts.by_column[series.column_key] if each.context == series.context)
 
     def _by_the_years(self) -> Judgement | None:
         """A year that the source names only as a period, or a span such as `over 10 years`."""
@@ -216,7 +168,7 @@ class _Judge:
 
     def _near_miss(self, candidates: Sequence[Reading]) -> Reading | None:
         """One that has the number's digits, with another sign, scale, currency or unit. The digits then bind it."""
-        if self._comparison.steps < _VAGUE or self._statement.is_unclear:
+        if self._comparison.steps < VAGUE or self._statement.is_unclear:
             return None
         has_scope = wording.OTHER_SCOPE.search(self._statement.head)
         for reading in candidates:
@@ -296,7 +248,7 @@ class _Judge:
         if rival and rival.series is not series and self._may_be_meant(rival, reading.like, bool(unexplained)):
             return False
         if not unexplained or (
-            rival and not series.is_prose and comparison.steps > _ROUND and binding.is_named(series.labels, 0.9)
+            rival and not series.is_prose and comparison.steps > ROUND and binding.is_named(series.labels, 0.9)
         ):
             return True
         is_pinned = reading.is_quote and binding.is_a_name(series.rows) and binding.is_named(series.columns, 0.9)
@@ -349,6 +301,8 @@ class _Judge:
     def _supported(self, reading: Reading, *, is_loose: bool = False) -> Judgement:
         if reading.is_quote and not is_loose and (fault := fault_beside(reading.like, self._binding)):
             return Judgement("contradicted", fault.reason, cells=(reading.like.cell, fault.other.cell))
+        if reading.is_quote and (doubt := outranked(reading.like, self._binding)):
+            return Judgement("unverified", doubt, cells=(reading.like.cell,))
         derivation = Derivation("", reading.expression, self._facts.cells)
         source = (
             reading.like.cell.text if reading.is_quote else reading.name if reading.unit == "rows" else derivation.text

@@ -84,6 +84,11 @@ A_RATIO = cue("rates? margins? shares? ratios? proportion")
 WORTH = cue("worth valued?")
 PRICE = cue("price fare fee rate each per unit~cost")
 PER = cue("per each apiece ratio [a-z]{3,20}-to-[a-z]+ every an?~(?:share|unit|head|game|match|night|person|piece)")
+# The usual ways to restate an amount for a longer or a shorter time.
+IN_A_PERIOD = (
+    (cue(r"annual\w* year\w* month\w*"), 12),
+    (cue("daily (?:a|per|each)~day (?:a|per|each)~week weekly"), 7),
+)
 POINTS = re.compile(
     r"(?i)(?:[ -]| - )?(?:(?P<basis>basis[ -]points?|bps?)|(?:percentage|percent|%)?[ -]?(?:points?|pts?)"
     r"|p\.?p\.?|ppts?)(?!\w)"
@@ -107,6 +112,8 @@ RANK = re.compile(
 )
 _A_FEW = "two|three|four|five|ten|[2-9]|10"
 SUPERLATIVE = r"(?:\w{2,}est|best|most|least|worst|top|leading|main)\b"
+_NO_SUPERLATIVE = r"latest|(?:inte|fo|ar)rest|\w*(?:thwest|quest|[no]test|vest)\b"
+ANY_RANK = re.compile(rf"{RANK.pattern}|\b(?:the|its|their|\w+['’]s) (?!{_NO_SUPERLATIVE})(?:\w{{3,}}est|worst|top)\b")
 FIRST_FEW = re.compile(rf"(?i)\b(?:(?:top|bottom) (?P<count>{_A_FEW})\b|(?P<after>{_A_FEW}) {SUPERLATIVE})")
 LIMITS_A_RANK = cue(
     """among other after except followed second third next one~of since ever record growth increase gain drop decline
@@ -144,6 +151,10 @@ DERIVED = cue(r"avg average rate change standard~(?:error|deviation) lng longest
 PLANNED, ACTUAL = cue(r"budget\w* plan(?:ned)? target forecast estimate[ds]?"), cue("actuals? spent")
 FALLS = cue("decreases? reductions? declines?")
 SCORE = cue(r"score acc\w* f1 f-?score precision recall bleu rouge em error auc")
+BETTER, WORSE = cue(r"improv\w+ beat\w* outperform\w* outscor\w+"), cue(r"worsen\w* deteriorat\w+")
+HIGHER_IS_BETTER = cue(
+    r"acc\w* f1 precision recall bleu rouge auc margin revenue sales profit income satisf\w+ coverage uptime retention"
+)
 LOWER_IS_BETTER = cue(
     r"""errors? loss latency time perplexity ppl [wc]er mae r?mse cost price rank pos\w* unemploy\w+ against allowed
     churn"""
