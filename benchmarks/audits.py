@@ -19,9 +19,9 @@ MODELS += ("google/flan-t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2
 
 
 def with_exact_arithmetic(model: str, out: Path) -> AuditReport:
-    """In bfloat16, as benchmarks/exact_arithmetic.py scores it."""
+    """In bfloat16 and on half as many questions, since every reply has its working."""
     pair = AutoModelForCausalLM.from_pretrained(model, dtype="bfloat16"), AutoTokenizer.from_pretrained(model)
-    return audit(pair, name=f"{model}, with exact arithmetic", out=out, exact_arithmetic=True)
+    return audit(pair, name=f"{model}, with exact arithmetic", out=out, limit=600, exact_arithmetic=True)
 
 
 if __name__ == "__main__":

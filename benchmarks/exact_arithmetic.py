@@ -78,9 +78,9 @@ if __name__ == "__main__":
 
     path = RESULTS / f"{Path(arguments.model).name}.json"
     sets = read_record(path)["sets"] if path.exists() else {}
-    for name in (each for each in ("test_ood", "svamp", "magnitude", "gsm8k") if each not in sets):
-        rows = subsample(rows_of(name, arguments.folder), arguments.rows, 0)
-        sets[name] = {arm: scores(answerer, rows) for arm, answerer in arms.items()}
+    for name in ("test_ood", "svamp", "magnitude", "gsm8k"):
+        rows, done = subsample(rows_of(name, arguments.folder), arguments.rows, 0), sets.get(name, {})
+        sets[name] = {arm: done.get(arm) or scores(answerer, rows) for arm, answerer in arms.items()}
         about = {"model": arguments.model, "versions": library_versions(), "hardware": hardware()}
         write_record(path, {"sets": sets, **about})
         print(name, {arm: round(each["exact_match"], 3) for arm, each in sets[name].items()}, flush=True)

@@ -22,6 +22,7 @@ from .text_locales import convert_numbers
 
 _EQUATION_TOKENS, _RESULT_TOKENS = 400, 64  # The most that are read before and after the equals sign.
 _FULL_DECIMALS, _MOST_DIGITS = 12, 40
+_CENT = Fraction(1, 100)
 
 # What a model may put before its result.
 _LEAD = re.compile(r" ?(?:(?:\*{1,3}|\\?[$€£¥₹]|\\(?:boxed|mathbf|textbf)\{|\\[()]|(?:about|approximately) |~) ?){0,3}")
@@ -34,6 +35,7 @@ _SIGNS: dict[str, Sequence[str]] = {
     "/": ("/", "÷", "\\div"),
     "**": "^",
 }
+_OWN_STEP = f"+-−*×x·/÷^(\\{UNREADABLE}"  # A sign that takes several tokens begins with one that is no character.
 
 
 class _Continuation(NamedTuple):
@@ -57,16 +59,22 @@ def _results(equation: Equation, decimals: int) -> list[_Continuation]:
                 if shown < 0:
                     yield from (f"-{sign}{text[1:]}" for sign in ("$", "\\$", "€", "£"))
 
-    as_percentage = [text for sign in ("%", "\\%", " %", " percent") for text in spellings(100 * value, sign)]
+    as_percentage = [text for sign in ("%", "\\%", " %", " \\%", " percent") for text in spellings(100 * value, sign)]
     texts = as_percentage * equation.is_percentage + list(spellings(value))
     expression = equation.expression
     is_share = isinstance(expression, Node) and expression.operation == "/" and abs(value) < 1
     has_unit = any(each.currency or each.unit for each in operands)
-    if (is_share and not has_unit) or (any(each.is_percentage for each in operands) and abs(value) < 1):
+    if not has_unit and (is_share or (any(each.is_percentage for each in operands) and abs(value) < 1)):
         texts += as_percentage
     if value.denominator > 1 and all(each.digits.isdigit() for each in operands) and _divisions(expression):
         texts += _in_whole_numbers(equation)
-    steps = [] if _repeats_itself(equation) else _further_steps(equation, decimals)
+    if any(each.currency for each in operands) and abs(value) >= _CENT:
+        texts += spellings(Fraction(rounded(value, 2)))
+    for each in reversed([each for each in operands if each.scale > 1 and 1000 * abs(value) >= each.scale]):
+        word = each.unit.partition(" ")[0]
+        texts = [*spellings(value / each.scale, f" {word}" if len(word) > 2 else word), *texts]
+    is_scaled = any(each.scale > 1 for each in operands)
+    steps = [] if is_scaled or _repeats_itself(equation) else _further_steps(equation)
     return [*map(_Continuation, dict.fromkeys(texts)), *(_Continuation(step, False) for step in steps)]
 
 
@@ -86,6 +94,9 @@ def _divisions(expression: Expression) -> list[Node]:
 
 def _in_whole_numbers(equation: Equation) -> Iterator[str]:
     expression, value = equation.expression, equation.value
+    if value > 1:
+        whole, part = divmod(value, 1)
+        yield from (f"{whole} {part}", f"{whole}\\frac{{{part.numerator}}}{{{part.denominator}}}")
     if len(equation.operands) > 2:
         yield str(value)
     elif isinstance(expression, Node) and expression.operation == "/" and value > 0:
@@ -96,7 +107,7 @@ def _in_whole_numbers(equation: Equation) -> Iterator[str]:
             yield f"{above // below} {words}{above % below}"
 
 
-def _further_steps(equation: Equation, decimals: int) -> Iterator[str]:
+def _further_steps(equation: Equation) -> Iterator[str]:
     """How a simpler expression may begin: with the value of a part on the left, and then what follows that part."""
     part, later = equation.expression, list[Node]()
     while isinstance(part, Node) and part.operation in _SIGNS:
@@ -107,7 +118,8 @@ def _further_steps(equation: Equation, decimals: int) -> Iterator[str]:
         if isinstance(part, Literal) and first.is_percentage:
             yield f"{first.digits}/100"
         rests = list(_rests(later, equation.operands, is_simpler=isinstance(part, Node) or first.is_percentage))
-        shown = _shown(evaluate(part), decimals)
+        if (shown := rounded(evaluate(part), _FULL_DECIMALS)) != evaluate(part):  # Its rounding would be carried on.
+            continue
         numbers = [format(shown, "f"), format(shown, ",f"), *[format(shown, ".2f")] * (decimals_of(shown) < 2)]
         units = ["", f" {first.unit}".rstrip()]
         yield from dict.fromkeys(number + unit + rest for number in numbers for unit in units for rest in rests)
@@ -119,19 +131,25 @@ def _further_steps(equation: Equation, decimals: int) -> Iterator[str]:
 
 
 def _rests(later: Sequence[Node], operands: Sequence[Operand], *, is_simpler: bool) -> Iterator[str]:
-    """Where only numbers follow, the whole step is known. Otherwise only its next sign is."""
+    """The rest of the step, with each further part worked out. With another sign, the model may make its own."""
     rights = [each.arguments[1] for each in later]
     plain = [operands[each.slot or 0] for each in rights if isinstance(each, Literal)]
-    if len(plain) < len(rights) or any(each.is_percentage for each in plain):
-        # A sign that takes several tokens begins with one that is no character.
-        yield from (gap + sign for sign in (*_SIGNS[later[0].operation], UNREADABLE) for gap in (" ", ""))
-    elif is_simpler:
-        for style, gap, with_units in product(range(len(_SIGNS["*"])), (" ", ""), (False, True)):
-            yield "".join(
-                f"{gap}{_SIGNS[step.operation][style % len(_SIGNS[step.operation])]}{gap}"
-                + (f"{each.currency}{each.digits} {each.unit}".rstrip() if with_units else each.digits)
-                for step, each in zip(later, plain, strict=True)
-            )
+    is_known = len(plain) == len(rights) and not any(each.is_percentage for each in plain)
+    if is_known and not is_simpler:
+        return
+    bare = [each.digits for each in plain] if is_known else [_as_operand(evaluate(each)) for each in rights]
+    with_units = [f"{each.currency}{each.digits} {each.unit}".rstrip() for each in plain] if is_known else bare
+    for style, gap, texts in product(range(len(_SIGNS["*"])), (" ", ""), (bare, with_units)):
+        signs = [_SIGNS[each.operation][style % len(_SIGNS[each.operation])] for each in later]
+        yield "".join(f"{gap}{sign}{gap}{text}" for sign, text in zip(signs, texts, strict=True))
+    if not is_known:
+        others = [sign for sign in _OWN_STEP if sign not in _SIGNS[later[0].operation]]
+        yield from (gap + sign for sign in others for gap in (" ", ""))
+
+
+def _as_operand(value: Fraction) -> str:
+    decimal = rounded(value, _FULL_DECIMALS)
+    return format(decimal, "f") if decimal == value >= 0 else f"({decimal if decimal == value else value})"
 
 
 def _repeats_itself(equation: Equation) -> bool:
@@ -217,7 +235,10 @@ class ExactArithmetic(LogitsProcessor):
             if len(written) > _RESULT_TOKENS or "\n" in written:
                 continue
             allowed = self._allowed_after(tuple(ids[: at + 1]), len(ids) == _EQUATION_TOKENS)
-            own = self._constrained(scores[row], written, allowed)
+            is_spaced = (
+                "".join(map(self._vocabulary.piece, ids[max(at - 1, 0) : at + 1])).rpartition("=")[0][-1:] == " "
+            )
+            own = self._constrained(scores[row], written, allowed, gap=" " * (is_spaced and not written))
             if own is not None and not self._is_in_code(input_ids[row]):
                 changed = scores.clone() if changed is scores else changed
                 changed[row] = own
@@ -228,12 +249,17 @@ class ExactArithmetic(LogitsProcessor):
 
     def _continuations(self, ids: tuple[int, ...], is_cut: bool) -> list[_Continuation]:
         vocabulary = self._vocabulary
-        start = max((at + 1 for at, token in enumerate(ids[:-1]) if "\n" in vocabulary.piece(token)), default=0)
-        if max(ids[start:]) >= vocabulary.size:
+        ends = [at for at, token in enumerate(ids[:-1]) if "\n" in vocabulary.piece(token)]
+        # From the line above, or from where a turn or a padded row begins.
+        start = max(
+            ends[-2:][0] + 1 if len(ends) > 1 else 0, *(at + 1 for at in ends if ids[at] in vocabulary.special), 0
+        )
+        known = [token if token < vocabulary.size else vocabulary.unknown for token in ids[start:]]
+        if None in known:
             return []
         opening = vocabulary.piece(ids[start - 1]) if start else UNREADABLE * is_cut
         # Decoded together, since a sign such as `÷` may take several tokens.
-        line = self._tokenizer.decode(list(ids[start:]), clean_up_tokenization_spaces=False)
+        line = self._tokenizer.decode(known, clean_up_tokenization_spaces=False)
         if vocabulary.unknown is not None:
             line = line.replace(self._tokenizer.unk_token, UNREADABLE)
         text = convert_numbers((opening + line).rpartition("=")[0], self._locale, "en")
@@ -251,7 +277,7 @@ class ExactArithmetic(LogitsProcessor):
             text, last = text + " " * (at > last + 1) + vocabulary.piece(int(ids[at])), at
         return len(re.findall("`{3,}", text)) % 2 == 1
 
-    def _constrained(self, scores: Tensor, written: str, allowed: Sequence[_Continuation]) -> Tensor | None:
+    def _constrained(self, scores: Tensor, written: str, allowed: Sequence[_Continuation], gap: str) -> Tensor | None:
         """None once the result has ended, or if something else stands in its place."""
         vocabulary, begun = self._vocabulary, _without_lead(written)
         possible = [each for each in allowed if each.text.startswith(begun)]
@@ -267,7 +293,7 @@ class ExactArithmetic(LogitsProcessor):
             keep[banned[banned < len(keep)]] = False
         else:
             rest = possible[0].text[len(begun) :]
-            tokens = [token for each in [rest, *[f" {rest}"] * (not written)] for token in self._longest(each)]
+            tokens = self._longest(gap + rest) or self._longest(rest)
             if not (tokens := [token for token in tokens if token < len(keep)]):
                 return None
             keep[tokens] = True

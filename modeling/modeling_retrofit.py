@@ -50,7 +50,7 @@ class RetrofitConfig(NumeracyConfig):
             "model_type": RetrofitConfig.model_type,
             "architectures": [Retrofit.__name__],
             "auto_map": {"AutoConfig": f"{_MODULE}.RetrofitConfig"}
-            | {each.auto_class: f"{_MODULE}.{each.__name__}" for each in LOADERS},
+            | {each.auto_class: f"{_MODULE}.{each.__name__}" for each in LOADERS if each.serves(self)},
             "custom_pipelines": PIPELINES,
         }
         return json.dumps(json.loads(super().to_json_string(use_diff)) | own, indent=2, sort_keys=True) + "\n"
@@ -170,6 +170,12 @@ class Retrofit:
     config_class = RetrofitConfig
 
     @classmethod
+    def serves(cls, config: RetrofitConfig) -> bool:
+        """TRL takes a model for whatever its checkpoint offers."""
+        heads = getattr(transformers, cls.auto_class)._model_mapping
+        return cls is Retrofit or (config.stock_type is not None and CONFIG_MAPPING[config.stock_type] in heads)
+
+    @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:
         """Transformers calls it. The config saves the code."""
 
@@ -189,7 +195,7 @@ class Retrofit:
         if cls is Retrofit:
             return model_class_for(getattr(transformers, config.stock_class))
         heads, stock_config = getattr(transformers, cls.auto_class)._model_mapping, CONFIG_MAPPING[config.stock_type]
-        if stock_config not in heads:
+        if not cls.serves(config):
             raise NumeracyError(f"The family {config.stock_type!r} has no {cls.auto_class}. Use AutoModel.")
         saved = getattr(transformers, config.stock_class)
         # A model that also reads images is causal, but its class for text alone has other names for its weights.
@@ -204,6 +210,10 @@ class RetrofitForCausalLM(Retrofit):
 
 class RetrofitForSeq2SeqLM(Retrofit):
     auto_class = "AutoModelForSeq2SeqLM"
+
+
+class RetrofitForImageTextToText(Retrofit):
+    auto_class = "AutoModelForImageTextToText"
 
 
 class RetrofitForMaskedLM(Retrofit):

@@ -63,9 +63,9 @@ _PYTHON = {"×": "*", "÷": "/", "^": "**", "of": "*", "[": "(", "]": ")", "√(
 _OPENS = re.compile(r"(?:\A|[^\W\d_][ ,]|[.,;!?:\"'”’] |(?<!\d)[:\"'“‘]|[=≈>•|→#(]|<<|\\[(\[])[ $]*\Z")
 _IS_A_PART = re.compile(
     r"(?i)(?:\b(?:sqrt|root|sin|cos|tan|log|ln|exp|abs|negative|times|twice|double|triple|half|thirds?|quarters?|square"
-    r"|cube|power|average|mean|than|from|over|version|v|python|step|part|question|problem|option|week|day"
-    r"|(?<!['’])[b-z])"
-    rf"(?: of| the)?|\b{MONTH}|[\d%)] (?:\w+ )?(?:of|out of|to|by)|\d [a-z]+ and (?=\Z))[ (]*\Z"
+    r"|cube|power|average|mean|than|from|over|version|v|python|step|part|question|problem|option|weeks?|days?"
+    r"|scores?|range|grades?|ages?|pressure|(?<!['’])[b-z])"
+    rf"(?: of| the)?|\b{MONTH}|[\d%)] (?:[a-z]+ ){{0,2}}(?:of|to|by|at|on|off)|\d [a-z]+ and|\d :)[ (]*\Z"
 )
 _OTHER_ARITHMETIC = re.compile(r"(?i)\b(?:binary|octal|hex(?:adecimal)?|base[- ]\d+|mod(?:ulo)?|xor)\b")
 _CODE = re.compile(r"\w\(f?[\"']|\A\s*(?://|>>>|(?:assert|return|print|let|var|const|int)\b)|\w = .*# ")
@@ -73,7 +73,12 @@ _DATE = re.compile(
     r"\d{1,4}([-/])\d\d?\1\d{4}|\d{4}([-/])\d\d?\2\d\d?|(?:1[0-2]|\d)/(?:19|20)\d\d|24/7|\d{3}-\d{3}-\d{4}"
 )
 _RANGE = re.compile(r"([\d.]+)-([\d.]+)%?(?: [a-z]+)?")
-_BARE_FRACTION = re.compile(r"\d+/\d+ [a-z ]+")
+_BARE_FRACTION = re.compile(r"(\d+)/(\d+)( [a-z ]+)?")
+_NUMBERED = re.compile(r"\(\d\d?\)(?: ?[-+] ?\(\d\d?\))+")  # Equations that are added.
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SCALES_OF_MONEY = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
+# Their sum may be given in dollars.
+_COINS = re.compile(r"cents?|penny|pennies|pence|nickels?|dimes?|quarters?")
 
 
 class Operand(NamedTuple):
@@ -82,6 +87,15 @@ class Operand(NamedTuple):
     is_percentage: bool
     unit: str
     label: str
+
+    @property
+    def scale(self) -> int:
+        word = self.unit.lower().partition(" ")[0]
+        return (_SCALES | (_SCALES_OF_MONEY if self.currency else {})).get(word, 1)
+
+    @property
+    def value(self) -> Fraction:
+        return Fraction(self.digits.replace(",", "")) * self.scale / (100 if self.is_percentage else 1)
 
     @property
     def words(self) -> list[str]:
@@ -98,8 +112,8 @@ class Equation(NamedTuple):
 
 def read_equation(text: str) -> Equation | None:
     """The arithmetic at the end of `text`, which is all that stands before an equals sign."""
-    line = text.rpartition("\n")[2]
-    if line.count("`") % 2 or _CODE.search(line) or _OTHER_ARITHMETIC.search(line):
+    above, line = f"\n{text}".split("\n")[-2:]
+    if line.count("`") % 2 or _CODE.search(line) or _OTHER_ARITHMETIC.search(f"{above} {line}"):
         return None
     plain = _plain(line)
     tokens = _last_run(list(_TOKEN.finditer(plain)))
@@ -110,15 +124,15 @@ def read_equation(text: str) -> Equation | None:
     operands = [_operand(token) for token in found]
     if (
         not _stands_alone(before, operands)
+        or (re.search(r"\d and \Z", before) and re.match(r"\d/\d", written))
+        or (not before and _continues(above, line))
+        or (before[-2:-1].isalpha() and re.fullmatch(r"\([^()]*\)", written))  # `Revenue (2024 - 2023)`
         or _is_no_calculation(written, is_spaced=line.endswith(" "))
         or not all(_WELL_FORMED.fullmatch(each.digits) for each in operands)
         or _has_mixed_measures(operands)
     ):
         return None
-    names = {
-        f"n{slot}": Literal(Fraction(each.digits.replace(",", "")) / (100 if each.is_percentage else 1), slot)
-        for slot, each in enumerate(operands)
-    }
+    names = {f"n{slot}": Literal(each.value, slot) for slot, each in enumerate(operands)}
     try:
         expression = parse(" ".join(_python(tokens)), names)
         if isinstance(expression, Literal) or (expression.operation == "negate" and len(operands) == 1):
@@ -142,7 +156,8 @@ def _plain(line: str) -> str:
         changes += groups
     # A closing dollar sign of LaTeX, and then a list's bullet.
     line = line.removesuffix("$").rstrip() if re.search(r"\$[\d(]", line) else line
-    return re.sub(r"\A[-*+] ", "", " ".join(line.split()))
+    line = line.removesuffix("\\)").rstrip()
+    return re.sub(r"\A[-*] ", "", " ".join(line.split()))
 
 
 def _as_division(fraction: re.Match[str], line: str) -> str:
@@ -182,6 +197,12 @@ def _stands_alone(before: str, operands: Sequence[Operand]) -> bool:
     return bool(_OPENS.search(before)) and not _IS_A_PART.search(before)
 
 
+def _continues(above: str, line: str) -> bool:
+    """Whether a calculation goes on from the line above. A dash there may be a minus, and not a bullet."""
+    is_unfinished = above.rstrip()[-1:].isdigit() and "=" not in above and not above.lstrip().startswith("-")
+    return bool(re.search(r"[\d)] ?[-+*/×÷] *\Z", above)) or (is_unfinished and line.lstrip()[:1] in "-*")
+
+
 def _is_no_calculation(written: str, *, is_spaced: bool) -> bool:
     if written.startswith(("+", "- ")):  # Its first term is a word.
         return True
@@ -189,7 +210,14 @@ def _is_no_calculation(written: str, *, is_spaced: bool) -> bool:
         is_season = is_year(ends[1]) and (len(ends[2]) == 2 or (is_year(ends[2]) and ends[1] < ends[2]))
         # A sum with no spaces has none before its equals sign either.
         return is_spaced and (is_season or Fraction(ends[1]) < Fraction(ends[2]))
-    return bool(_DATE.fullmatch(written) or _BARE_FRACTION.fullmatch(written))
+    # `3/5 = 24 students` and `1/2 cup = 8 spoons` are no divisions.
+    if (parts := _BARE_FRACTION.fullmatch(written)) and (
+        parts[3] or (is_spaced and int(parts[1]) < int(parts[2]) <= 12)
+    ):
+        return True
+    return bool(
+        _DATE.fullmatch(written) or _NUMBERED.fullmatch(written) or re.fullmatch(r"\d+([mh]) ?[-+] ?\d+\1", written)
+    )
 
 
 def _python(tokens: Sequence[re.Match[str]]) -> Iterator[str]:
@@ -221,26 +249,28 @@ def _is_tight_fraction(above: re.Match[str], bar: re.Match[str], below: re.Match
 def _has_mixed_measures(operands: Sequence[Operand]) -> bool:
     """As `3 m × 50 cm` has. `2 hours × 60 minutes/hour` converts by itself."""
     sizes: dict[str, set[object]] = defaultdict(set)
-    converted = set()
+    converted = []
     for operand in operands:
         words = [part for word in operand.words for part in {"mph": ("mile", "hour")}.get(word, (word,))]
-        measures = [measure for word in words if (measure := measure_named(word.removesuffix("²")))]
+        measures = [
+            measure for word in words[operand.scale > 1 :] if (measure := measure_named(word.removesuffix("²")))
+        ]
         for measure in measures:
             sizes[measure.quantity].add((measure.dimension, measure.size))
         if len(measures) == 2 and measures[0].quantity == measures[1].quantity:
-            converted.add(measures[0].quantity)
-    units = {each.unit.lower() for each in operands}
-    # The result of `2 million × 3` may be written in millions or not, and `5m + 3` may be algebra.
+            converted.append({(each.dimension, each.size) for each in measures})
+    firsts = [each.words[0] for each in operands if each.unit and each.scale == 1]
+    # A letter that is no unit is a variable, and the result of `2 dozen × 3` may be in dozens or not.
     is_doubtful = any(
-        (word in MULTIPLIER_WORDS and (each.currency or len(word) > 2)) or (len(word) == 1 and not measure_named(word))
-        for each in operands
-        for word in each.words[:1]
-        if word != "a"
+        (len(word) > 2 and word in MULTIPLIER_WORDS)
+        or (len(word) == 1 and word not in "a°" and not measure_named(word))
+        for word in firsts
     )
     return (
-        any(len(each) > 1 for quantity, each in sizes.items() if quantity not in converted)
+        is_doubtful
+        or any(len(each) > 1 and each not in converted for each in sizes.values())
         or len({each.currency for each in operands} - {""}) > 1
-        or (is_doubtful and len(units) > 1)
+        or any(map(_COINS.fullmatch, firsts))
     )
 
 
@@ -248,7 +278,13 @@ def _kind(expression: Expression, operands: Sequence[Operand]) -> set[str] | Non
     """The names of what it counts, `%`, or None for a bare number. Raises if it adds unlike things."""
     if isinstance(expression, Literal):
         operand = operands[expression.slot or 0]
-        names = {_singular(word) for word in re.findall(r"[^\s/]+", operand.unit.lower())} - {"of", "per", "a", "the"}
+        names = {_singular(word) for word in re.findall(r"[^\s/]+", operand.unit.lower())} - {
+            "of",
+            "per",
+            "a",
+            "the",
+            *_SCALES,
+        }
         return {"%"} if operand.is_percentage else (names | ({"money"} if operand.currency else set())) or None
     kinds = [_kind(each, operands) for each in expression.arguments]
     percentages = [kind == {"%"} for kind in kinds]
@@ -258,6 +294,9 @@ def _kind(expression: Expression, operands: Sequence[Operand]) -> set[str] | Non
             if not any(is_one):
                 raise ArithmeticError
             return None
+        terms = [operands[each.slot or 0] for each in expression.arguments if isinstance(each, Literal)]
+        if any(each.scale > 1 for each in terms) and any(each.value < 1000 for each in terms):  # `2 + 3 million`
+            raise ArithmeticError
         known = [kind for kind in kinds if kind]
         is_variable = _has_bare_term(expression, kinds) and any(
             len(operands[each.slot or 0].unit) == 1 for each in expression.arguments if isinstance(each, Literal)

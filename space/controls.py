@@ -66,7 +66,7 @@ def table_upload(pasted: gr.Textbox) -> tuple[gr.File, gr.Dropdown]:
         return gr.Dropdown(names, value=active if len(names) > 1 else None, visible=len(names) > 1)
 
     with gr.Column():
-        file = gr.File(label="Or upload a table, as CSV, xlsx, JSON or Parquet", height=130, elem_classes="upload")
+        file = gr.File(label="Or upload a table", height=130, elem_classes="upload")
         sheet = gr.Dropdown([], label="Sheet", visible=False, allow_custom_value=True)
     file.upload(lambda: "", None, pasted, api_visibility="private")
     file.change(sheet_choice, file, sheet, api_visibility="private", show_progress="hidden", **IN_TURN)

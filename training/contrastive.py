@@ -206,7 +206,12 @@ def add_contrastive_loss(
     contrastive, calls = _ContrastiveLoss(model, tokenizer, contrastive_positives), count()
 
     def with_it(module: Any, args: tuple[Any, ...], kwargs: dict[str, Any], outputs: Any) -> None:
-        if module.training and outputs.get("loss") is not None:
+        if module.training:
+            if outputs.get("loss") is None:
+                raise NumeracyError(
+                    "The model was given no labels, so it has no loss to add to. With label smoothing or a loss "
+                    "function of your own, use NumeracyTrainer."
+                )
             inputs = dict(zip(("input_ids", "attention_mask"), args, strict=False)) | kwargs
             states = outputs.encoder_last_hidden_state
             added = contrastive(module.get_encoder(), inputs, states, next(calls), _Share(), nullcontext)

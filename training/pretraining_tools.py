@@ -63,5 +63,5 @@ def add_markers(model: Model, tokenizer: Tokenizer, markers: Sequence[str]) -> N
             model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
     embeddings = model.get_input_embeddings().weight
     for marker in new:
-        like = known.get(f"▁{MARKERS[marker]}", known.get(MARKERS[marker], tokenizer.unk_token_id))
+        like = known.get(f"▁{MARKERS[marker]}", known.get(MARKERS[marker], tokenizer.unk_token_id or 0))
         embeddings[tokenizer.convert_tokens_to_ids(marker)] = embeddings[like]

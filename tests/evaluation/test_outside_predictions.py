@@ -72,3 +72,14 @@ def test_a_device_is_used_or_named_as_missing(questions_csv):
     ):
         with pytest.raises(NumeracyError, match="no device 'cuda:99'"):
             call(*arguments, device="cuda:99")
+
+
+def test_replies_that_were_paid_for_outlive_a_failure(questions_csv, tmp_path):
+    replies = iter(["1", "2", "3"])
+
+    def hosted(question, context):
+        return next(replies, None) or 1 / 0
+
+    with pytest.raises(ZeroDivisionError):
+        evaluate(hosted, questions_csv, predictions=tmp_path / "rows.jsonl")
+    assert evaluate(tmp_path / "rows-unfinished-1.jsonl", questions_csv)["all"]["rows"] == 3

@@ -65,6 +65,7 @@ def written(tokenizer, prompt, wish, **options):
         ("2 / 3 =", " 0.66", "0.6667"),
         ("1 / 3000 =", " 0", "0.0003333"),
         ("20% + 5% =", " 30%", "25%"),
+        ("$1.2 million * 3 =", " $3.5 million", "$3.6 million"),
         ("5 = 2 × (3 + 4) = 2 × (3 + 4) =", " 2 × (3 + 4)", "14"),
     ],
 )
@@ -73,7 +74,7 @@ def test_a_wrong_result_becomes_the_true_one(tokenizer, prompt, wish, expected):
 
 
 def test_a_wrong_result_that_begins_like_a_further_step_becomes_that_step(tokenizer):
-    assert written(tokenizer, "2 × (3 + 4) =", " 24").startswith((" 2 *", " 14"))
+    assert written(tokenizer, "2 × (3 + 4) =", " 24").startswith((" 2 * 7", " 14"))
 
 
 @pytest.mark.parametrize(
@@ -91,6 +92,14 @@ def test_a_wrong_result_that_begins_like_a_further_step_becomes_that_step(tokeni
         ("1/2 + 1/3 =", " 3/6 + 2/6 = 5/6"),
         ("\\frac{1}{2} + \\frac{1}{3} =", " \\frac{5}{6}"),
         ("15/60 =", " 25%"),
+        ("5 - (-3) =", " 5 + 3 = 8"),
+        ("12 / (1/3) =", " 12 * 3 = 36"),
+        ("1000(1 + 0.05)^2 =", " 1000(1.1025)"),
+        ("$40k + $15k =", " $55,000"),
+        ("$40k + $15k =", " $55k"),
+        ("9 / 2 =", " 4 1/2"),
+        ("$19.99 * 0.0825 =", " $1.65 in tax"),
+        ("120 + 45 +\n30 + 15 =", " 210"),
         ("17 ÷ 5 =", " 3 remainder 2"),
         ("2 + 3 =", " ?"),
         ("if 2 + 3 =", "= 6:"),

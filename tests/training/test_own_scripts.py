@@ -52,5 +52,7 @@ def test_the_added_loss_is_that_of_our_trainer_and_only_in_training(stock_folder
     handle = numeracy.add_contrastive_loss(model, tokenizer)
     assert plain != loss(lambda: model(**batch).loss) == pytest.approx(wanted)
     assert loss(lambda: model.eval()(**batch).loss) == scored
+    with pytest.raises(numeracy.NumeracyError, match="no labels"):  # As with label smoothing.
+        model.train()(batch["input_ids"], decoder_input_ids=batch["input_ids"])
     handle.remove()
     assert loss(lambda: model.train()(**batch).loss) == plain

@@ -9,7 +9,12 @@ from typing import Any
 
 from numeracy.data.sources import WHOLE_FILE, Data, open_data
 from numeracy.data.splits import VALIDATION_FRACTION, hold_out, subsample
-from numeracy.evaluation.outside_predictions import SavedPredictions, function_predictions, is_predictions_file
+from numeracy.evaluation.outside_predictions import (
+    SavedPredictions,
+    function_predictions,
+    is_predictions_file,
+    keeping_replies,
+)
 from numeracy.evaluation.scoring import (
     SplitScores,
     check_predictions_file,
@@ -112,7 +117,12 @@ def evaluate(
     locale_was_chosen, locale = locale is not None, locale or saved.get("locale", "en")
     separators_for(locale)
     names = [split] if isinstance(split, str) else list(split or [])
-    own = (columns, sheet) if data is None else (None, None)
+    columns = dict(columns or {})
+    own = (
+        (columns, sheet)
+        if data is None
+        else ({"prediction": columns.pop("prediction", "prediction")} if file else None, None)
+    )
     made = SavedPredictions(file, *own, locale) if file else None
     splits: Mapping[str, Collection[Example]] = {}
     if data is not None:
@@ -126,16 +136,17 @@ def evaluate(
     splits = {name: rows if limit is None else subsample(rows, limit, seed) for name, rows in splits.items()}
 
     scorers = load_metrics([metrics] if isinstance(metrics, str) else metrics or [])
+    paid_for: list[tuple[str, Example, str]] = []
     if made:
         score = partial(score_predictions, made.predict, splits, locale)
     elif function:
-        predict = partial(function_predictions, function, batch_size if batched else None, concurrency)
+        predict = partial(function_predictions, function, batch_size if batched else None, concurrency, paid_for)
         score = partial(score_predictions, predict, splits, locale)
     else:
         answerer = load_answerer(choice, trust_remote_code=trust_remote_code, locale=locale, **options)
         score = partial(score_splits, answerer, splits, batch_size)
     path = Path(predictions) if predictions is not None and processes.is_main_process() else None
-    with saving_predictions(path) if path else nullcontext() as save:
+    with keeping_replies(paid_for, path, locale), saving_predictions(path) if path else nullcontext() as save:
         if path:  # Again, since a file may have been saved there while the model was loading.
             check_predictions_file(path, inputs[0])
         return score(scorers, save)

@@ -3,14 +3,17 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from tqdm.auto import tqdm
 
 from numeracy.data.sources import WHOLE_FILE
+from numeracy.evaluation.metrics import score_row
+from numeracy.evaluation.scoring import prediction_row, saving_predictions
 from numeracy.inference.calls import replies_of
 from numeracy.io.cells import cell_text
 from numeracy.io.examples import Example
@@ -29,17 +32,40 @@ def function_predictions(
     function: Callable[..., Any],
     batch_size: int | None,
     concurrency: int,
+    paid_for: list[tuple[str, Example, str]],
     split: str,
     rows: Sequence[Example],
     label: str,
 ) -> list[Answer]:
+    """`paid_for` gains each reply as it comes."""
     asked, replies = [(row.question or "", row.context) for row in rows], dict[int, str]()
     progress = tqdm(total=len(rows), desc=label, unit="row", leave=False, disable=None)
     with progress, closing(replies_of(function, asked, batch_size, concurrency)) as parts:
         for part in parts:
             replies |= part
+            paid_for += [(split, rows[index], reply) for index, reply in part.items()]
             progress.update(len(part))
     return [Answer(replies[index], reply=replies[index]) for index in range(len(rows))]
+
+
+@contextmanager
+def keeping_replies(paid_for: Sequence[tuple[str, Example, str]], path: Path | None, locale: str) -> Iterator[None]:
+    """If the function fails or is interrupted, the replies so far are saved beside where all would have been."""
+    try:
+        yield
+    except BaseException:
+        if path and paid_for:
+            names = (path.with_stem(f"{path.stem}-unfinished-{number}") for number in count(1))
+            kept = next(name for name in names if not name.exists())
+            with saving_predictions(kept) as save:
+                save(
+                    [
+                        prediction_row(split, row, Answer(reply, reply=reply), score_row(row, reply, locale), locale)
+                        for split, row, reply in paid_for
+                    ]
+                )
+            _logger.warning("The %d replies so far are in %s.", len(paid_for), kept)
+        raise
 
 
 def is_predictions_file(name: str | os.PathLike[str]) -> bool:
@@ -58,7 +84,10 @@ class SavedPredictions:
         for where, cells, _ in read_table(path, list(names.values()), sheet=sheet):
             keyed = {column_key(name): cell for name, cell in cells.items()}
             if column_key(names["prediction"]) not in keyed:
-                raise NumeracyError(f"{where} has no {names['prediction']}. Pass a model, or a file of predictions.")
+                raise NumeracyError(
+                    f"{path} has no column {names['prediction']}, but {', '.join(list(cells)[:8])}. "
+                    "Name the one with the predictions, as in --column prediction=NAME."
+                )
             row = {
                 role: cell_text(keyed.get(column_key(name)), f"{where}: the {role}", self._mark)
                 for role, name in names.items()
@@ -75,7 +104,9 @@ class SavedPredictions:
         for split in names or list(self.splits):
             for number, row in enumerate(self.splits[split], start=1):
                 if not row["answer"]:
-                    raise NumeracyError(f"{row['where']} has no answer. Add it, or pass the data as well.")
+                    raise NumeracyError(
+                        f"{row['where']} has no answer. Name its column with --column answer=NAME, or pass the data."
+                    )
                 # Without a text, nothing ties it to another row.
                 origin = None if row["context"] or row["question"] else str(number)
                 parts = row["question"] or None, row["context"], row["answer"], row["type"] or None
@@ -101,7 +132,10 @@ class SavedPredictions:
                 if (split, row_id) in self._by_id:
                     raise NumeracyError(f"{row['where']} repeats the id {row_id}. Give the rows distinct ids.")
                 if row_id not in questions or row["question"] not in ("", questions[row_id]):
-                    raise NumeracyError(f"{row['where']} is for no row of the data. Pass the data that it was made on.")
+                    raise NumeracyError(
+                        f"{row['where']} is for no row of the data, by its id {row_id} or its question. "
+                        "Pass the data that it was made on. Data without ids counts its rows from 1."
+                    )
                 self._by_id[split, row_id] = row
             kept[split] = [example for example in examples if (split, example.id) in self._by_id]
             if len(rows) < len(examples):

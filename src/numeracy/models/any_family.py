@@ -4,7 +4,13 @@ from typing import Any
 
 import torch
 import transformers
-from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoModelForSeq2SeqLM, Cache
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoModelForMaskedLM,
+    AutoModelForSeq2SeqLM,
+    Cache,
+)
 from transformers.models.auto import modeling_auto
 
 from numeracy.modeling.configuration_numeracy import CausalConfig, NumeracyConfig
@@ -26,6 +32,7 @@ _HEADS = (
     (AutoModelForSeq2SeqLM, modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES),
     (AutoModelForMaskedLM, modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES),
     (AutoModelForCausalLM, modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES),
+    (AutoModelForImageTextToText, modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES),
 )
 
 
@@ -50,7 +57,7 @@ def convert_in_place(model: Model, tokenizer: Tokenizer, settings: dict[str, Any
     if getattr(transformers, stock.__name__, None) is not stock:
         raise _refusal(model, "its class is not one of transformers' own, so a saved copy could not be loaded")
     families = [config.model_type in names for _, names in _HEADS]
-    is_causal = families == [False, False, True] or (model.can_generate() and not config.is_encoder_decoder)
+    is_causal = families[:3] == [False, False, True] or (model.can_generate() and not config.is_encoder_decoder)
     (CausalConfig if is_causal else NumeracyConfig)(**settings)
     embedding = embedding_of(reading_stack(model))
     if not isinstance(embedding, torch.nn.Embedding):
@@ -83,7 +90,8 @@ def _probe(model: Model, embedding: torch.nn.Embedding, tokenizer: Tokenizer, *,
     if not (calls and calls[0] and calls[0][0].shape == ids.shape):
         raise _refusal(model, "it does not pass its input's ids to its embedding as they are")
     states = [name for name in outputs if name in ("cache", "cache_params", "state", "mems", "past_buckets_states")]
-    if is_causal and not all(isinstance(outputs[name], Cache) for name in states):
+    is_hidden = not states and getattr(model, "_is_stateful", False)
+    if is_causal and (is_hidden or not all(isinstance(outputs[name], Cache) for name in states)):
         raise _refusal(model, "it keeps its state in a form of its own, in which a number's first digits would be lost")
     step = max(1, embedding.num_embeddings // _SAMPLED_TOKENS)
     return relative_size(embedding(torch.arange(0, embedding.num_embeddings, step, device=device)[None])) or 0.01
