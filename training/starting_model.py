@@ -61,7 +61,8 @@ def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tok
         start_added_weights(model, recipe.seed)
         return model, tokenizer
     if recipe.decoder == CALCULATION and (recipe.pretraining or {}).get("decoder") == "digits":
-        model, tokenizer = retrofit(recipe.model, **options | {"decoder": "digits"})
+        options["decoder"] = "digits"
+        model, tokenizer = retrofit(recipe.model, **options)
         model.config.update({"number_decoder": CALCULATION, "constants": list(CONSTANTS)})
         model.config.needs_format(2)
         model.store_vocabulary(tokenizer)

@@ -53,7 +53,7 @@ def derived_columns(table: Table, grid: Grid) -> dict[Cell, Derivation]:
         best = max(tried, key=len, default={})
         # Of distinct values, since any two equal columns give a column of 100%.
         digits = sum(len(value.normalize().as_tuple().digits) for value in {cell.value for cell in best})
-        if len(best) >= max(_FEWEST_ROWS, _LEAST_SHARE * len(cells)) and digits >= _FEWEST_DIGITS:
+        if len(best) >= _FEWEST_ROWS and len(best) >= _LEAST_SHARE * len(cells) and digits >= _FEWEST_DIGITS:
             found |= best
     return found
 
