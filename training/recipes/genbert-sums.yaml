@@ -26,6 +26,20 @@ budgets:
     validation_rows: 1000
     eval_steps: 2000
     eval_batch_size: 128
+  gpu:
+    model: small-bert
+    max_steps: 2000
+    batch_size: 256
+    optimizer: muon
+    learning_rate: 3.0e-3
+    warmup: 0.03
+    hold: 0.4
+    adam_beta2: 0.98
+    weight_decay: 0.05
+    dropout: 0
+    validation_rows: 1000
+    eval_steps: 1000
+    eval_batch_size: 1024
   paper:
     # The paper has no such model. These are the genbert recipe's settings.
     model: google-bert/bert-base-uncased

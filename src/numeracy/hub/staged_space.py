@@ -9,7 +9,7 @@ from numeracy.hub.staging import Staged, staging
 _PACKAGE = Path(str(resources.files("numeracy")))
 _AT_THE_TOP = ("README.md", "app.py", "requirements.txt")
 _SOURCE = (".py", ".typed", ".md", ".html", ".css", ".yaml")
-_WITH_DATA = {"bundled": (".json", ".safetensors"), "dataset_scripts": (".csv", ".txt")}
+_WITH_DATA = {"bundled": (".json", ".safetensors"), "checking": (".npz",), "dataset_scripts": (".csv", ".txt")}
 _RESULTS = ("benchmarks/calculator.json", "*/tables.md", "*/*.png")
 _STUDIES = ("benchmarks", "contextual-bias", "arithmetic-pretraining", "causal")
 
