@@ -98,6 +98,7 @@ def model_card(
         library_name="transformers",
         base_model=base if record["model"]["base_is_on_hub"] else bundled,
         datasets=[hub_id for source in data if (hub_id := _hub_id(source, organisation))] or None,
+        pipeline_tag="question-answering" if record["data"]["has_questions"] else "text-generation",
         tags=_TAGS,
         model_name=name,
         eval_results=_eval_results(record, datasets, organisation, tests) or None,
@@ -124,9 +125,18 @@ def model_card(
     return str(ModelCard(_render("model.md", **values)))
 
 
-def unrecorded_model_card(name: str, model: Record) -> str:
+def unrecorded_model_card(name: str, model: Record, base: str | None) -> str:
     """For a checkpoint that was trained outside `numeracy train`."""
-    metadata = ModelCardData(library_name="transformers", license=UNKNOWN, tags=_TAGS).to_yaml()
+    tag = (
+        "feature-extraction"
+        if model["is_encoder"]
+        else "question-answering"
+        if model["reads_pairs"]
+        else "text-generation"
+    )
+    metadata = ModelCardData(
+        library_name="transformers", license=UNKNOWN, tags=_TAGS, base_model=base, pipeline_tag=tag
+    ).to_yaml()
     values = {"model": model, "data": {"has_questions": True}, "location": OWN_FOLDER}
     return str(ModelCard(_render("unrecorded-model.md", metadata=metadata, name=name, **values)))
 

@@ -172,6 +172,18 @@ def architecture_of(config: Any) -> Architecture:
     return ANY_FAMILY if hasattr(config, "stock_type") else BY_MODEL_TYPE[config.model_type]
 
 
+def kind_of(model: Any) -> dict[str, Any]:
+    """What a card's snippet depends on."""
+    config, reads_pairs = model.config, architecture_of(model.config).reads_pairs
+    is_text_only = not (reads_pairs or config.is_encoder_decoder)
+    return {
+        "model_type": config.model_type,
+        "reads_pairs": reads_pairs,
+        "is_causal": is_text_only and model.can_generate(),
+        "is_encoder": is_text_only and not model.can_generate(),
+    }
+
+
 def register() -> None:
     """Register numeracy's classes with the AutoClasses, so that its checkpoints load without remote code."""
     AutoConfig.register(RetrofitConfig.model_type, RetrofitConfig, exist_ok=True)

@@ -21,6 +21,7 @@ class NumeracyConfig(PreTrainedConfig):
     _auto_class = "AutoConfig"
 
     numeracy_format_version: int = 1
+    stock_checkpoint: str | None = None  # Its Hub id, for the card and the licence.
     number_format: str = "character"
     locale: str = "en"
     digit_places: bool = True

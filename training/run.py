@@ -19,7 +19,7 @@ from numeracy.io.records import Record, hardware, library_versions
 from numeracy.io.writing import file_sha256
 from numeracy.model_cards.cards import model_card
 from numeracy.modeling.answerers import Answerer
-from numeracy.modeling.architectures import architecture_of
+from numeracy.modeling.architectures import kind_of
 from numeracy.modeling.errors import NumeracyError
 from numeracy.models.bundled import locate_model
 from numeracy.models.loading import Model, load_checkpoint, load_for_training, read_config
@@ -170,10 +170,10 @@ def _local_fingerprints(recipe: Recipe) -> dict[str, str]:
 
 def _describe_model(model: Model, recipe: Recipe) -> dict[str, Any]:
     return {
-        **{key: getattr(model.config, key) for key in ("model_type", "number_format", "digit_places", "locale")},
+        **kind_of(model),
+        **{key: getattr(model.config, key) for key in ("number_format", "digit_places", "locale")},
         "parameters": model.num_parameters(),
         "base_is_on_hub": is_hub_id(locate_model(recipe.model)) and recipe.model not in SMALL_BACKBONES,
-        "reads_pairs": architecture_of(model.config).reads_pairs,
     }
 
 

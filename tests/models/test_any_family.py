@@ -5,10 +5,12 @@ import copy
 import pytest
 import torch
 import transformers
+from huggingface_hub import ModelCard
 from peft import LoraConfig, PeftModel, get_peft_model
 from support import QUESTIONS, run_without_numeracy, tiny_tokenizer, write_csv
 
 from numeracy import NumeracyError, ask, retrofit, train
+from numeracy.hub.staged_model import stage_model
 
 CAUSAL = ["qwen2", "qwen3", "gemma2", "gemma3_text", "mistral", "mixtral", "phi3", "gpt_neox", "opt", "bloom", "mamba"]
 ENCODER_DECODERS = ["mt5", "mbart", "pegasus", "m2m_100"]
@@ -244,3 +246,21 @@ def test_a_recipe_trains_it(folders, family, lora, tmp_path):
     settings = {"max_steps": 2, "max_target_tokens": 8, "lora": lora, "dropout": 0}
     train("finetune", out=tmp_path / "run", model=folders[family], data=data, **settings)
     assert table_of(retrofit(tmp_path / "run")[0]).any()
+
+
+@pytest.mark.parametrize("family", ["qwen2", "modernbert"])
+def test_its_card_has_a_snippet_that_runs(folders, family, tmp_path):
+    for part in retrofit(folders[family]):
+        part.save_pretrained(tmp_path / "saved")
+    card = ModelCard.load(stage_model(tmp_path / "saved", "me/own", tmp_path / "me/own").folder / "README.md")
+    assert card.data.pipeline_tag == {"qwen2": "text-generation", "modernbert": "feature-extraction"}[family]
+    assert card.data.base_model is None  # Its base is a folder here.
+    assert run_without_numeracy(card.text.split("```python")[1].split("```")[0], tmp_path, cwd=tmp_path)
+
+
+@pytest.mark.pretrained
+def test_a_saved_retrofit_keeps_its_base_and_that_models_licence(tmp_path):
+    for part in retrofit("distilbert/distilgpt2"):
+        part.save_pretrained(tmp_path / "saved")
+    card = ModelCard.load(stage_model(tmp_path / "saved", "me/own", tmp_path / "own").folder / "README.md")
+    assert (card.data.base_model, card.data.license) == ("distilbert/distilgpt2", "apache-2.0")

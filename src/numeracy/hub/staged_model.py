@@ -14,7 +14,8 @@ from numeracy.io.records import PUBLISHED, RUN_RECORD, read_record, write_record
 from numeracy.io.text_files import parse_json, read_text
 from numeracy.model_cards import licences
 from numeracy.model_cards.cards import ORGANISATION, OWN_FOLDER, model_card, unrecorded_model_card
-from numeracy.modeling.architectures import BY_MODEL_TYPE, architecture_of
+from numeracy.model_cards.licence_ids import UNKNOWN
+from numeracy.modeling.architectures import BY_MODEL_TYPE, kind_of
 from numeracy.modeling.errors import NumeracyError
 from numeracy.models.bundled import FOLDER as BUNDLED
 from numeracy.models.loading import Model, Tokenizer, load_checkpoint, quiet_transformers, read_config
@@ -77,6 +78,7 @@ def _merged(adapter: Path, base: Path) -> tuple[Model, Tokenizer]:
 def _card(source: Path, whole: Path, repo_id: str, model: Model, licence: str | None) -> str:
     """A card that the folder has is kept, since its owner may have edited it. PEFT's empty form is not."""
     name, record = repo_id.partition("/")[2], run_record(whole)
+    base = None if record else model.config.stock_checkpoint
     text = read_text(source / "README.md") if (source / "README.md").is_file() else ""
     if source.parent == BUNDLED:
         # Its dataset is published with it only when all of ours are.
@@ -84,8 +86,7 @@ def _card(source: Path, whole: Path, repo_id: str, model: Model, licence: str | 
     elif not text and source == whole and record:
         text = model_card(record, name, DATASETS)
     elif not text or (source != whole and _PEFTS_FORM in text):
-        reads_pairs = architecture_of(model.config).reads_pairs
-        text = unrecorded_model_card(name, {"model_type": model.config.model_type, "reads_pairs": reads_pairs})
+        text = unrecorded_model_card(name, kind_of(model), base)
     if record and source.parent != BUNDLED:
         text = anonymous_card(text, anonymous(record)[1])
     terms = [*(licences.model_terms(record) if record else []), *licences.declared_terms(source)]
@@ -93,4 +94,7 @@ def _card(source: Path, whole: Path, repo_id: str, model: Model, licence: str | 
     if whole != source:
         terms += licences.declared_terms(whole) if record else [licences.Source(whole.resolve().name, usual)]
     details = licences.declared_details(str(whole.resolve())) | (licences.base_details(record) if record else {})
+    if base:
+        terms.append(licences.Source(base, inherited := licences.declared_licence(base)))
+        usual, details = inherited if usual == UNKNOWN else usual, licences.declared_details(base) | details
     return licensed(text.replace(OWN_FOLDER, json.dumps(repo_id)), licence, usual, terms, details, "This model")

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import AutoTokenizer, PreTrainedModel
 
-from numeracy.io.downloads import explain_loading_errors
+from numeracy.io.downloads import explain_loading_errors, is_hub_id
 from numeracy.modeling.architectures import ANY_FAMILY, ARCHITECTURES, BY_MODEL_TYPE, Architecture, register
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.tokenization_numbers import find_place_tokens
@@ -121,6 +121,7 @@ def retrofit(
         target.finish(model, stock, tokenizer)
     # TRL loads its reference model by the config's name, and the stock model computes the same. PEFT records the
     # model's own name as an adapter's base, which would then be reloaded without the place table.
+    model.config.stock_checkpoint = stock.name_or_path if stock.name_or_path and is_hub_id(stock.name_or_path) else None
     model.config.name_or_path, model.name_or_path = stock.name_or_path, ""
     return model, tokenizer
 
