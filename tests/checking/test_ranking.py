@@ -49,3 +49,7 @@ def test_an_unconfirmed_superlative_is_no_contradiction():
     [found] = check("Engineering had the highest satisfaction, at 77%.", SCHOOLS)
     assert found.verdict == "unverified"
     assert found.reason.endswith("the source does not show that it is the highest")
+
+
+def test_a_gain_and_an_equal_loss_are_no_whole():
+    assert check("Alpha and Beta had a 50% stake.", "Unit,Stake\nAlpha,500\nBeta,-500\nGamma,70")

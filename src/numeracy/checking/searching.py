@@ -17,6 +17,7 @@ from numeracy.checking.facts import Series, facts_in
 from numeracy.checking.framing import has_its_direction
 from numeracy.checking.lines import Line, Reading, levels, quote
 from numeracy.checking.selection import Selection
+from numeracy.checking.statements import Statement
 from numeracy.derivations.operations import DIFFERENCE, FALL, PRODUCT, QUOTIENT, RISE, SHARE, SUM, Operation
 from numeracy.modeling.expressions import Literal, node
 
@@ -43,8 +44,8 @@ class _Operand(NamedTuple):
 
 
 class _Step(NamedTuple):
-    size: float
-    operation: Operation | None
+    size: float  # Of its result, in the statement's terms. It only narrows the search.
+    operation: Operation | None  # None leaves the second operand as it is.
     first: Reading
     second: Reading
     unit: str = ""
@@ -73,11 +74,8 @@ def search(binding: Binding, comparison: Comparison, selection: Selection) -> Re
             size = step.size / 100 if mention.form == "fraction" and step.unit == "%" else step.size
             if low * 0.999999 <= size <= high * 1.000001:
                 reading = _reading(step)
-                if (
-                    comparison.gives(reading)
-                    and selection.uses_what_is_named(reading)
-                    and has_its_direction(reading, binding)
-                ):
+                is_meant = selection.uses_what_is_named(reading) and has_its_direction(reading, binding)
+                if is_meant and comparison.gives(reading):
                     return reading
             elif low / _WINDOW < size < high * _WINDOW:
                 near.add(size)
@@ -101,15 +99,8 @@ def _operands(binding: Binding, comparison: Comparison) -> Iterator[_Operand]:
     def operand(reading: Reading, series: Sequence[Series], terms: set[str], *, is_stray: bool = False) -> _Operand:
         fits = binding.fits(reading.like) and reading.like.unit != "%" and reading.value
         factor = abs(float(comparison.expected(reading) / reading.value)) if fits else 0
-        return _Operand(
-            reading,
-            series,
-            abs(float(reading.value)),
-            terms,
-            is_stray,
-            factor,
-            reading.is_quote and reading.like in beside,
-        )
+        is_beside = reading.is_quote and reading.like in beside
+        return _Operand(reading, series, abs(float(reading.value)), terms, is_stray, factor, is_beside)
 
     for fact in beside:
         yield operand(quote(fact), [fact.series], binding.explained(fact.series))
@@ -128,12 +119,8 @@ def _operands(binding: Binding, comparison: Comparison) -> Iterator[_Operand]:
             for reading in levels(Line("", facts_in(column), "total"), binding)[:_MOST_PERIODS]:
                 if not reading.is_quote:
                     heading = column[0].columns
-                    yield operand(
-                        reading,
-                        column,
-                        binding.terms_of(heading),
-                        is_stray=bool(heading) and not binding.is_touched(heading),
-                    )
+                    is_stray = bool(heading) and not binding.is_touched(heading)
+                    yield operand(reading, column, binding.terms_of(heading), is_stray=is_stray)
 
 
 def _go_together(one: _Operand, other: _Operand, binding: Binding) -> bool:
@@ -186,51 +173,56 @@ def _constant(value: int, like: Reading) -> Reading:
 def _steps(one: _Operand, other: _Operand, binding: Binding) -> Iterator[_Step]:
     statement = binding.statement
     small, large = sorted((one, other), key=lambda each: each.size)
+    facts = small.reading.like, large.reading.like
+    measures = {each.measure[1:] for each in facts if each.measure}
+    are_alike = len({(each.scale, each.unit) for each in facts}) == 1 and len(measures) < 2
+    if statement.kind in ("times", "points") or statement.is_percentage:
+        if are_alike or (statement.kind == "level" and all(each.unit == "%" for each in facts)):
+            yield from _relations(small, large, statement)
+        return
+    if are_alike and large.factor:
+        yield _Step((large.size - small.size) * large.factor, DIFFERENCE, small.reading, large.reading)
+        # A sum has two parts that are named or belong together, or else a word that calls for it.
+        is_named = one.terms - other.terms and other.terms - one.terms and not (one.is_stray or other.is_stray)
+        is_meant = is_named or _is_in_a_row(one, other) or wording.TOTAL.search(statement.clause)
+        if statement.kind == "level" and is_meant:
+            yield _Step((small.size + large.size) * large.factor, SUM, small.reading, large.reading)
+    if statement.kind == "level":
+        yield from _products(one, other)
+        yield from _products(other, one)
+
+
+def _relations(small: _Operand, large: _Operand, statement: Statement) -> Iterator[_Step]:
+    """Multiples, gaps in points, changes in percent and shares."""
     first, second, a, b = small.reading, large.reading, small.size, large.size
-    percentages = [first.like.unit, second.like.unit].count("%")
-    are_alike = (first.like.scale, first.like.unit) == (second.like.scale, second.like.unit)
-    are_alike = (
-        are_alike and len({each.like.measure and each.like.measure[1:] for each in (first, second)} - {None}) < 2
-    )
     if statement.kind == "times":
-        if are_alike:
-            yield _Step(b / a, QUOTIENT, first, second, "times")
+        yield _Step(b / a, QUOTIENT, first, second, "times")
     elif statement.kind == "points":
-        if are_alike:
-            yield _Step(b - a, DIFFERENCE, first, second, "points")
-    elif statement.is_percentage and statement.kind == "change":
-        if are_alike and statement.direction >= 0:
+        yield _Step(b - a, DIFFERENCE, first, second, "points")
+    elif statement.kind == "change":
+        if statement.direction >= 0:
             yield _Step((b - a) / a * 100, RISE, first, second, "%")
-        if are_alike and statement.direction <= 0:
+        if statement.direction <= 0:
             yield _Step((b - a) / b * 100, FALL, second, first, "%")
-    elif statement.is_percentage:
-        if percentages == 2:
-            yield _Step(a + b, SUM, first, second, "%")
-        elif are_alike:
-            yield _Step(a / b * 100, SHARE, second, first, "%")
-            yield _Step((b - a) / b * 100, FALL, second, first, "%")
+    elif first.like.unit == "%":
+        yield _Step(a + b, SUM, first, second, "%")
+    else:
+        yield _Step(a / b * 100, SHARE, second, first, "%")
+        yield _Step((b - a) / b * 100, FALL, second, first, "%")
+        if first.value + second.value:
             yield _Step(a / (a + b) * 100, _PART_OF_BOTH, second, first, "%")
             yield _Step(b / (a + b) * 100, _PART_OF_BOTH, first, second, "%")
-    else:
-        if are_alike and large.factor:
-            yield _Step((b - a) * large.factor, DIFFERENCE, first, second)
-            # A sum has two parts that are named, or else a word that calls for it.
-            is_named = one.terms - other.terms and other.terms - one.terms and not (one.is_stray or other.is_stray)
-            if statement.kind == "level" and (
-                is_named or _is_in_a_row(one, other) or wording.TOTAL.search(statement.clause)
-            ):
-                yield _Step((a + b) * large.factor, SUM, first, second)
-        for amount, by in ((one, other), (other, one)) if statement.kind == "level" else ():
-            size, like = amount.size * amount.factor, by.reading.like
-            if like.unit == "%":
-                yield _Step(size * by.size / 100, _PORTION, by.reading, amount.reading)
-            elif (
-                not like.unit
-                and like.scale == 1
-                and (like.series.is_prose or like.series.column_key != amount.series[0].column_key)
-            ):
-                yield _Step(size / by.size, QUOTIENT, by.reading, amount.reading)
-                yield _Step(size * by.size, PRODUCT, by.reading, amount.reading)
+
+
+def _products(amount: _Operand, by: _Operand) -> Iterator[_Step]:
+    """A percentage of an amount, and an amount times a count or for each."""
+    size, fact = amount.size * amount.factor, by.reading.like
+    is_another_measure = fact.series.is_prose or fact.series.column_key != amount.series[0].column_key
+    if fact.unit == "%":
+        yield _Step(size * by.size / 100, _PORTION, by.reading, amount.reading)
+    elif not fact.unit and fact.scale == 1 and is_another_measure:
+        yield _Step(size / by.size, QUOTIENT, by.reading, amount.reading)
+        yield _Step(size * by.size, PRODUCT, by.reading, amount.reading)
 
 
 def _reading(step: _Step) -> Reading:
