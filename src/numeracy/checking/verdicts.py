@@ -95,7 +95,7 @@ class _Judge:
         # A figure that is far from the named cell was not misread from it, and may be calculated from it.
         is_open = sure is None or (sure.is_quote and not comparison.is_near(sure))
         if is_open and not is_misplaced and (found := self._unforeseen(calculations)):
-            return self._supported(found)
+            return self._supported(equal.reading if equal and self._has_an_idle_term(found) else found, is_loose=True)
         if sure:
             return self._contradicted(sure)
         return Judgement("unverified", reasons.what_is_missing(binding, meant, self._elsewhere()))
