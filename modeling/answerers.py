@@ -277,8 +277,8 @@ class CausalAnswerer(Answerer):
         alike = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*(ids[:-1] for ids in prompts), strict=False))
         shared, cache = sum(1 for _ in alike), DynamicCache(config=self.config)
         # The padding then follows them, where it would split a number's places, or fill a window of attention.
-        is_harmless = not getattr(self.config, "digit_places", False) and cache.layers
-        is_harmless = is_harmless and all(type(layer) is DynamicLayer for layer in cache.layers)
+        is_plain = {type(layer) for layer in cache.layers} == {DynamicLayer}
+        is_harmless = is_plain and not getattr(self.config, "digit_places", False)
         has_positions = "position_ids" in inspect.signature(self.model.forward).parameters
         if len(prompts) < 2 or shared < _WORTH_SHARING or not (is_harmless and has_positions):
             return 0, {}

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 import gradio as gr
+from gradio.events import api
 
 import numeracy
 from numeracy.modeling.errors import NumeracyError
@@ -47,7 +48,7 @@ def add(models: Models) -> None:
         return [each.to_dict() for each in numeracy.find_numbers(text, locale=locale)]
 
     for endpoint in (ask, check, find_numbers):
-        gr.api(_with_messages(endpoint), api_name=endpoint.__name__, **IN_TURN)
+        api(_with_messages(endpoint), api_name=endpoint.__name__, **IN_TURN)
 
 
 def _with_messages(endpoint: Callable[..., Any]) -> Callable[..., Any]:

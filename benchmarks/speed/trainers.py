@@ -25,8 +25,8 @@ from numeracy.data.splits import subsample
 from numeracy.io.examples import Example
 from numeracy.models.loading import load_checkpoint
 from numeracy.training.allocator import reuse_freed_memory
-from numeracy.training.recipe import Recipe, load_recipe
 from numeracy.training.masking import with_inferable_numbers
+from numeracy.training.recipe import Recipe, load_recipe
 from numeracy.training.tasks import task_for
 
 HELD_OUT_ROWS = 128

@@ -54,7 +54,7 @@ def test_train_then_evaluate(cli, stock_folders, tmp_path):
         ("train quickstart --out x --set out=y", "not a recipe setting"),
         ("train quickstart --out x --budget gpu", "no budget 'gpu'"),
         ("train quickstart --out .", "would be lost"),
-        ("train finetune --out x --set data=questions.csv --set model=./vit", "model type is 'vit'"),
+        ("train finetune --out x --set data=questions.csv --set model=./vit", "'vit' is no language model"),
         ("evaluate ./vit questions.csv", "writes no text"),
         ("evaluate ./vit questions.csv --column answer=total", "no column 'total'"),
         ("data squad --out x", "Unknown dataset 'squad'"),

@@ -231,7 +231,9 @@ def test_the_switch_asks_for_the_working_and_forces_its_results(stock_folders, m
     assert ask(row["question"], model=pair).text != "3130.2"
     rows = pandas.DataFrame([row | {"context": "Chairs."}])
     assert evaluate(pair, rows, exact_arithmetic=True)["all"]["exact_match"] == 1
-    report = audit(pair, limit=4, batch_size=1, exact_arithmetic=True)
+    report = audit(pair, limit=4, batch_size=1, exact_arithmetic=True, out="audit")
+    with pytest.raises(NumeracyError, match="differs in its exact_arithmetic"):
+        audit(pair, limit=4, batch_size=1, out="audit")
     assert all("3130.2" in each["reply"] for each in report.replies)
     assert report.settings["exact_arithmetic"]
 

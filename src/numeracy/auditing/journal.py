@@ -40,7 +40,7 @@ class Journal:
         except (ValueError, KeyError, TypeError) as error:
             raise NumeracyError(f"{path} is damaged. Remove it to start again, or pass another --out.") from error
         check_format_version(version, FORMAT_VERSION, str(path))
-        if differing := next((key for key in identity if subject.get(key) != identity[key]), None):
+        if differing := next((key for key in (*identity, *subject) if subject.get(key) != identity.get(key)), None):
             raise NumeracyError(
                 f"{path.parent} holds an unfinished audit that differs in its {differing}. "
                 "Repeat its settings to resume it, or pass another --out."
@@ -58,7 +58,7 @@ def _finished(folder: Path, identity: Mapping[str, Any], settings: Mapping[str, 
     """The replies of an audit that the new one repeats or extends. A function may have changed, and is asked again."""
     earlier = read_record(folder / RECORD)
     saved = earlier.get("settings", {})
-    for key, value in {"sheet": None, **settings}.items():
+    for key, value in {"sheet": None, "exact_arithmetic": None, **settings}.items():
         if saved.get(key) != value and not (key == "limit" and value > saved.get(key, value)):
             raise NumeracyError(
                 f"{folder} holds an audit that differs in its {key}, and would be lost. Pass another --out."

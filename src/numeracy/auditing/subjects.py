@@ -102,6 +102,5 @@ def model_subject(
         "weights": _fingerprint(model, tokenizer),
         "solved_examples": hashlib.sha256(repr(shots).encode()).hexdigest()[:16] if shots else None,
         "max_target_tokens": targets,
-        "exact_arithmetic": exact_arithmetic or None,  # As in a record that does not name it.
-    }
+    } | ({"exact_arithmetic": True} if exact_arithmetic else {})
     return Subject(name, identity, answer)

@@ -109,7 +109,7 @@ def evaluate(
         for each in inputs:
             check_predictions_file(Path(predictions), each)
     choice: Any = model
-    saved = {}
+    saved: dict[str, Any] = {}
     if not (function or file):
         check_model_choice(choice)
         saved = choice[0].config.to_dict() if isinstance(choice, tuple) else read_config(choice)
@@ -118,12 +118,11 @@ def evaluate(
     separators_for(locale)
     names = [split] if isinstance(split, str) else list(split or [])
     columns = dict(columns or {})
-    own = (
-        (columns, sheet)
-        if data is None
-        else ({"prediction": columns.pop("prediction", "prediction")} if file else None, None)
-    )
-    made = SavedPredictions(file, *own, locale) if file else None
+    made = None
+    if file and data is None:
+        made = SavedPredictions(file, columns, sheet, locale)
+    elif file:  # The other columns, and the sheet, are then the data's.
+        made = SavedPredictions(file, {"prediction": columns.pop("prediction", "prediction")}, None, locale)
     splits: Mapping[str, Collection[Example]] = {}
     if data is not None:
         source = open_data(data, config=config, columns=columns, sheet=sheet)

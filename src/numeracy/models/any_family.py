@@ -67,7 +67,7 @@ def convert_in_place(model: Model, tokenizer: Tokenizer, settings: dict[str, Any
     if len(tokenizer) > embedding.num_embeddings:
         model.resize_token_embeddings(len(tokenizer))
     config.__class__, model.__class__ = config_class_for(config.__class__), model_class_for(stock)
-    described = {"stock_type": config.model_type, "stock_class": stock.__name__, "causal_places": is_causal}
+    described = {"stock_type": config.model_type, "stock_class": type(model).__name__, "causal_places": is_causal}
     own = {name: getattr(config, name) for name in NumeracyConfig.__annotations__}
     config.update(own | described | settings | {"place_scale": scale})
     if config.digit_places:
