@@ -34,6 +34,7 @@ _SPEED_BENCHMARKS = {
     "tokenizer": ("Character tokenizer", "The stock fast tokenizer", "speed"),
     "digit_places": ("Digit places", "The stock model, on the same ids", "time"),
     "calculation": ("The calculation decoder", "As many stock steps", "time"),
+    "exact_arithmetic": ("Exact arithmetic", "The rest of generate", "time"),
     "recipes": ("Our recipes", "A default Seq2SeqTrainer", "speed"),
     "contrastive": ("A contrastive step", "The step without it", "time"),
     "genbert_cache": ("GenBERT's cache, 20 steps", "No cache", "speed"),

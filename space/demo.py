@@ -1,6 +1,8 @@
 """Puts the tabs together, and serves them."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from importlib import resources
 
 import gradio as gr
@@ -48,22 +50,23 @@ def start(
         font_mono=[gr.themes.Font("ui-monospace"), "monospace"],
     )
     try:
-        _, address, _ = demo.launch(
-            server_name=host,
-            server_port=port,
-            share=False,
-            prevent_thread_lock=True,
-            quiet=True,
-            ssr_mode=False,
-            run_history=False,
-            enable_monitoring=False,
-            mcp_server=True,
-            footer_links=["api"],
-            # Above our own limit, so that a file that is somewhat too large gets our message.
-            max_file_size=10 * LARGEST_FILE,
-            theme=theme,
-            css=resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8") + check_tab.STYLE,
-        )
+        with redirect_stdout(sys.stderr):  # Gradio announces its MCP server even when it is told to be quiet.
+            _, address, _ = demo.launch(
+                server_name=host,
+                server_port=port,
+                share=False,
+                prevent_thread_lock=True,
+                quiet=True,
+                ssr_mode=False,
+                run_history=False,
+                enable_monitoring=False,
+                mcp_server=True,
+                footer_links=["api"],
+                # Above our own limit, so that a file that is somewhat too large gets our message.
+                max_file_size=10 * LARGEST_FILE,
+                theme=theme,
+                css=resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8") + check_tab.STYLE,
+            )
     except OSError as error:
         where = f"{host or '127.0.0.1'}{f':{port}' if port else ''}"
         raise NumeracyError(f"The demo cannot listen on {where}. Choose another --port or --host.") from error
