@@ -287,21 +287,23 @@ class ExactArithmetic(LogitsProcessor):
             return None
         favourite = int(scores.argmax())
         is_welcome = bool(piece := vocabulary.piece(favourite)) and _may_write(written + piece, allowed)
-        keep = torch.full_like(scores, is_whole, dtype=torch.bool)
         if is_whole:
             banned = vocabulary.matching(r"[.,]?\d" if begun[-1].isdigit() else r"\d")
-            keep[banned[banned < len(keep)]] = False
+            own = scores.float().index_fill(0, banned[banned < len(scores)].to(scores.device), -math.inf)
+            own[favourite] = scores[favourite] if is_welcome else -math.inf
+            kept = own
         else:
             rest = possible[0].text[len(begun) :]
             tokens = self._longest(gap + rest) or self._longest(rest)
-            if not (tokens := [token for token in tokens if token < len(keep)]):
+            if not tokens or tokens[0] >= len(scores):
                 return None
-            keep[tokens] = True
-        keep[favourite] = is_welcome
-        # Finite, since a ban on repeats may have ruled the true digits out. And as likely together as all were before,
-        # or beam search would avoid every equation.
-        own = scores.float().clamp(min=float(scores[favourite]) - 1e4).masked_fill(~keep, -math.inf)
-        return (own + scores.float().logsumexp(0) - own.logsumexp(0)).to(scores.dtype)
+            tokens = list({*tokens, *[favourite] * is_welcome})
+            # Finite, since a ban on repeats may have ruled the true digits out.
+            kept = scores[tokens].float().clamp(min=float(scores[favourite]) - 1e4)
+            own = torch.full_like(scores, -math.inf, dtype=torch.float32)
+            own[tokens] = kept
+        # As likely together as all were before, or beam search would avoid every equation.
+        return own.add_(scores.float().logsumexp(0) - kept.logsumexp(0)).to(scores.dtype)
 
     def _longest(self, text: str) -> list[int]:
         """The token for the longest beginning of it, which is how tokenizers mostly split a number."""
