@@ -92,13 +92,18 @@ class _T5(_EncoderDecoder):
         return {"separate_head": stock.get_output_embeddings().weight is not stock.get_input_embeddings().weight}
 
 
-class _Causal(Architecture):
-    stock_class = AutoModelForCausalLM
+class _DigitsOnly(Architecture):
+    called: ClassVar[str]
 
     def settings(self, wanted: dict[str, Any]) -> dict[str, Any]:
         if (decoder := wanted.get("number_decoder", "digits")) != "digits":
-            raise NumeracyError(f"A causal model can only write digits. Leave out the decoder {decoder!r}.")
+            raise NumeracyError(f"{self.called} can only write digits. Leave out the decoder {decoder!r}.")
         return {name: value for name, value in wanted.items() if name != "number_decoder"}
+
+
+class _Causal(_DigitsOnly):
+    stock_class = AutoModelForCausalLM
+    called = "A causal model"
 
 
 class _Reader(Architecture):
@@ -136,11 +141,8 @@ class _Calculator(_Reader):
         return wanted | {"number_format": "subword", "digit_places": False}
 
 
-class _AnyFamily(Architecture):
-    def settings(self, wanted: dict[str, Any]) -> dict[str, Any]:
-        if (decoder := wanted.get("number_decoder", "digits")) != "digits":
-            raise NumeracyError(f"This family can only write digits. Leave out the decoder {decoder!r}.")
-        return {name: value for name, value in wanted.items() if name != "number_decoder"}
+class _AnyFamily(_DigitsOnly):
+    called = "This family"
 
     def set_dropout(self, config: Any, rate: float) -> None:
         for each in filter(None, (config, *(getattr(config, name) for name in config.sub_configs))):

@@ -298,9 +298,7 @@ def _kind(expression: Expression, operands: Sequence[Operand]) -> set[str] | Non
         if any(each.scale > 1 for each in terms) and any(each.value < 1000 for each in terms):  # `2 + 3 million`
             raise ArithmeticError
         known = [kind for kind in kinds if kind]
-        is_variable = _has_bare_term(expression, kinds) and any(
-            len(operands[each.slot or 0].unit) == 1 for each in expression.arguments if isinstance(each, Literal)
-        )
+        is_variable = _has_bare_term(expression, kinds) and any(len(each.unit) == 1 for each in terms)
         if is_variable or (len(known) == 2 and not known[0] & known[1]):
             raise ArithmeticError
         return set.intersection(*known) if known else None

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from numeracy.auditing.problems import Problem
 from numeracy.inference.calls import replies_of
 from numeracy.io.downloads import shareable_name
+from numeracy.io.spool import batched
 from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.expressions import rounded
 from numeracy.modeling.prompts import Query
@@ -32,10 +33,6 @@ class Subject(NamedTuple):
     name: str
     identity: dict[str, Any]  # All that its replies depend on.
     answer: Callable[[Sequence[Problem]], Generator[Replies, None, None]]  # A few at a time, to be saved.
-
-
-def _batches(problems: Sequence[Problem], size: int) -> list[Sequence[Problem]]:
-    return [problems[start : start + size] for start in range(0, len(problems), size)]
 
 
 def function_subject(
@@ -92,7 +89,7 @@ def model_subject(
     ]
 
     def answer(problems: Sequence[Problem]) -> Generator[Replies, None, None]:
-        for part in _batches(problems, _BATCHES_BETWEEN_SAVES * batch_size):
+        for part in batched(problems, _BATCHES_BETWEEN_SAVES * batch_size):
             queries = [Query(each.question, each.context, solved, repr(each.question[:40])) for each in part]
             answers = zip(part, answer_all(answerer, queries, batch_size), strict=True)
             yield {asked[:2]: Reply(each.reply, each.is_unfinished or each.is_shortened) for asked, each in answers}

@@ -75,7 +75,7 @@ def load_checkpoint(
     name = locate_model(name_or_path)
     config = read_config(name)
     if config["model_type"] in BY_MODEL_TYPE:
-        return load_retrofitted(name)
+        return _load(name, BY_MODEL_TYPE[config["model_type"]].model_class, NumeracyTokenizer)
     model_class, dtype = _foreign_class(name, config, trust_remote_code), torch.float32 if full_precision else "auto"
     return _load(name, model_class, AutoTokenizer, dtype=dtype, trust_remote_code=trust_remote_code)
 
