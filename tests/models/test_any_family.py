@@ -180,6 +180,11 @@ def test_what_cannot_work_is_refused_with_the_reason(folders):
     with pytest.raises(NumeracyError, match="keeps its state in a form of its own"):
         retrofit(stock, tokenizer=tokenizer)
     assert type(stock) is transformers.RwkvForCausalLM
+    inner = sizes | {"num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
+    with pytest.raises(NumeracyError, match="keeps its state in a form of its own"):  # Inside its layers.
+        retrofit(
+            transformers.RecurrentGemmaForCausalLM(transformers.RecurrentGemmaConfig(**inner)), tokenizer=tokenizer
+        )
     with pytest.raises(NumeracyError, match="Pass its tokenizer"):
         retrofit(stock)
     with pytest.raises(NumeracyError, match="Pass them to from_pretrained"):

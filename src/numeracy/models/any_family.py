@@ -1,5 +1,6 @@
 """Converts a model of any family in place, and refuses one on which that would not work."""
 
+import inspect
 from typing import Any
 
 import torch
@@ -90,7 +91,8 @@ def _probe(model: Model, embedding: torch.nn.Embedding, tokenizer: Tokenizer, *,
     if not (calls and calls[0] and calls[0][0].shape == ids.shape):
         raise _refusal(model, "it does not pass its input's ids to its embedding as they are")
     states = [name for name in outputs if name in ("cache", "cache_params", "state", "mems", "past_buckets_states")]
-    is_hidden = not states and getattr(model, "_is_stateful", False)
+    has_state = getattr(model, "_is_stateful", False) or "cache" in inspect.signature(model.forward).parameters
+    is_hidden = has_state and not states
     if is_causal and (is_hidden or not all(isinstance(outputs[name], Cache) for name in states)):
         raise _refusal(model, "it keeps its state in a form of its own, in which a number's first digits would be lost")
     step = max(1, embedding.num_embeddings // _SAMPLED_TOKENS)
