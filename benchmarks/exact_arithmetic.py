@@ -1,6 +1,6 @@
 """Scores a chat model with and without exact arithmetic, and writes results/benchmarks/exact-arithmetic/MODEL.json.
 
-    python benchmarks/exact_arithmetic.py FOLDER [--model NAME] [--rows 128]
+    python benchmarks/exact_arithmetic.py FOLDER [--model NAME] [--rows 128] [--dtype bfloat16]
 
 FOLDER holds the publishers' files, in `svamp` and `gsm8k`. It resumes after the last set that it finished.
 """
@@ -70,8 +70,9 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--rows", type=int, default=128)
+    parser.add_argument("--dtype", default="bfloat16", help="float32 is quicker on a CPU without bfloat16 instructions")
     arguments = parser.parse_args()
-    model = AutoModelForCausalLM.from_pretrained(arguments.model, dtype="bfloat16").to(best_device())
+    model = AutoModelForCausalLM.from_pretrained(arguments.model, dtype=arguments.dtype).to(best_device())
     pair = model, AutoTokenizer.from_pretrained(arguments.model)
     arms = {name: answerer_for(*pair, exact_arithmetic=name != "answer") for name in ("answer", "working", "exact")}
     arms["working"].processors = []  # The same prompt, so that only the arithmetic differs.
@@ -81,6 +82,11 @@ if __name__ == "__main__":
     for name in ("test_ood", "svamp", "magnitude", "gsm8k"):
         rows, done = subsample(rows_of(name, arguments.folder), arguments.rows, 0), sets.get(name, {})
         sets[name] = {arm: done.get(arm) or scores(answerer, rows) for arm, answerer in arms.items()}
-        about = {"model": arguments.model, "versions": library_versions(), "hardware": hardware()}
+        about = {
+            "model": arguments.model,
+            "dtype": arguments.dtype,
+            "versions": library_versions(),
+            "hardware": hardware(),
+        }
         write_record(path, {"sets": sets, **about})
         print(name, {arm: round(each["exact_match"], 3) for arm, each in sets[name].items()}, flush=True)

@@ -76,7 +76,10 @@ class Answerer:
         # A model that calculates reads any. Another gets the numbers in its own, and its reply is converted back.
         self._own_locale: str = self.locale if self.calculates else getattr(self.config, "locale", self.locale)
         self.abstain, self.threshold, self.decimals = abstain, threshold, decimals
-        self.wants_working = exact_arithmetic
+        self._worked: Any = [
+            tuple(convert_numbers(text or "", "en", self._own_locale) for text in each)
+            for each in (WORKED_EXAMPLES if exact_arithmetic else ())
+        ]
         self.processors = [ExactArithmetic(tokenizer, locale=self._own_locale)] if exact_arithmetic else []
         inputs, targets, own_beams = self._trained_limits()
         if exact_arithmetic:
@@ -117,13 +120,9 @@ class Answerer:
             return text and convert_numbers(text, self.locale, self._own_locale)
 
         context = convert_context(query.context, self.locale, self._own_locale)
-        shots: Any = [tuple(map(converted, shot)) for shot in query.shots]
-        if self.wants_working:
-            shots = [
-                tuple(convert_numbers(text or "", "en", self._own_locale) for text in each) for each in WORKED_EXAMPLES
-            ]
+        shots = self._worked or [tuple(map(converted, shot)) for shot in query.shots]
         question = converted(query.question)
-        return query._replace(question=question, context=context, shots=shots, wants_working=self.wants_working)
+        return query._replace(question=question, context=context, shots=shots, wants_working=bool(self._worked))
 
     def _trained_limits(self) -> tuple[int, int, int]:
         """The most input tokens, the most target tokens, and the beams."""
@@ -275,12 +274,14 @@ class CausalAnswerer(Answerer):
     def _shared_start(self, prompts: list[list[int]]) -> tuple[int, dict[str, Any]]:
         """Solved examples are read once for all rows. Returns how many tokens that is, and their cache."""
         alike = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*(ids[:-1] for ids in prompts), strict=False))
-        shared, cache = sum(1 for _ in alike), DynamicCache(config=self.config)
+        if len(prompts) < 2 or (shared := sum(1 for _ in alike)) < _WORTH_SHARING:
+            return 0, {}
+        cache = DynamicCache(config=self.config)
         # The padding then follows them, where it would split a number's places, or fill a window of attention.
         is_plain = {type(layer) for layer in cache.layers} == {DynamicLayer}
         is_harmless = is_plain and not getattr(self.config, "digit_places", False)
         has_positions = "position_ids" in inspect.signature(self.model.forward).parameters
-        if len(prompts) < 2 or shared < _WORTH_SHARING or not (is_harmless and has_positions):
+        if not (is_harmless and has_positions):
             return 0, {}
         self.model.base_model(
             torch.tensor([prompts[0][:shared]], device=self.model.device), cache=cache, use_cache=True

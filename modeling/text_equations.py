@@ -13,6 +13,7 @@ from .errors import NumeracyError
 from .expressions import Expression, Literal, Node, evaluate, parse
 from .text_latex import unstyled, without_spacing
 from .text_multipliers import MULTIPLIER_WORDS
+from .text_number_words import MULTIPLIERS
 from .text_quantities import MONTH, is_year
 from .text_units import measure_named
 
@@ -46,7 +47,7 @@ _CURRENCY = "[$€£¥₹]"
 # A word that could change a value, or that begins another clause, is no unit.
 _NO_UNIT = (
     rf"(?i:{MONTH}|(?:squared?|cubed|mod|modulo|factorial|choose|pi|times|than|more|less|fewer|and|or|but|so|then|if|is"
-    r"|are|was|were|to|from|off|over|out|half|twice|by|with|am|pm|st|nd|rd|th)\b)"
+    r"|are|was|were|to|from|off|over|out|half|twice|by|with|am|pm|st|nd|rd|th|we|you|he|she|they|it|gives|gets?)\b)"
 )
 _WORD = rf"(?!{_NO_UNIT})[°µ]?[^\W\d_]+²?(?:'s)?"
 _TOKEN = re.compile(
@@ -75,13 +76,13 @@ _DATE = re.compile(
 _RANGE = re.compile(r"([\d.]+)-([\d.]+)%?(?: [a-z]+)?")
 _BARE_FRACTION = re.compile(r"(\d+)/(\d+)( [a-z ]+)?")
 _NUMBERED = re.compile(r"\(\d\d?\)(?: ?[-+] ?\(\d\d?\))+")  # Equations that are added.
-_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SCALES = {word: MULTIPLIERS[word] for word in ("thousand", "million", "billion", "trillion")}
 _SCALES_OF_MONEY = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
 # Their sum may be given in dollars.
 _COINS = re.compile(r"cents?|penny|pennies|pence|nickels?|dimes?|quarters?")
 
 
-class Operand(NamedTuple):
+class Term(NamedTuple):
     digits: str
     currency: str
     is_percentage: bool
@@ -104,7 +105,7 @@ class Operand(NamedTuple):
 
 class Equation(NamedTuple):
     expression: Expression  # The slot of each literal is its operand's index.
-    operands: list[Operand]
+    operands: list[Term]
     value: Fraction
     is_percentage: bool  # As `20% + 5%` is. Its value is then 1/4.
     before: str  # The rest of its line.
@@ -125,6 +126,8 @@ def read_equation(text: str) -> Equation | None:
     if (
         not _stands_alone(before, operands)
         or (re.search(r"\d and \Z", before) and re.match(r"\d/\d", written))
+        or (re.search(r"(?i)\b(?:on|since|until) \Z", before) and _BARE_FRACTION.fullmatch(written))  # `On 3/14`
+        or any(map(_is_a_variable, found))
         or (not before and _continues(above, line))
         or (before[-2:-1].isalpha() and re.fullmatch(r"\([^()]*\)", written))  # `Revenue (2024 - 2023)`
         or _is_no_calculation(written, is_spaced=line.endswith(" "))
@@ -179,14 +182,22 @@ def _last_run(tokens: list[re.Match[str]]) -> list[re.Match[str]]:
     return run[2:] if start == 0 and depth == 1 and run[1:2] and run[1][0] == ")" else run
 
 
-def _operand(token: re.Match[str]) -> Operand:
+def _operand(token: re.Match[str]) -> Term:
     currency, unit, label = ((token[name] or "").strip() for name in ("currency", "unit", "label"))
     if re.fullmatch(_CURRENCY, unit):
         currency, unit = unit, ""
-    return Operand(token["digits"], currency, bool(token["percent"]), unit, label)
+    return Term(token["digits"], currency, bool(token["percent"]), unit, label)
 
 
-def _stands_alone(before: str, operands: Sequence[Operand]) -> bool:
+def _is_a_variable(token: re.Match[str]) -> bool:
+    """`6W`, `$0.25G` and `4 W^2` are algebra more often than watts or grams."""
+    unit = token["unit"] or ""
+    if not re.fullmatch(" ?[A-Za-z]", unit) or _operand(token).scale > 1:
+        return False
+    return (unit.isupper() and len(unit) == 1) or token.string[token.end() :].lstrip().startswith("^")
+
+
+def _stands_alone(before: str, operands: Sequence[Term]) -> bool:
     """`x + 2 + 3`, `half of 6 + 2` and `1 hour 30 minutes + 5 minutes` end in arithmetic, but are something else."""
     if re.fullmatch(r"\d\d?\) ", before):
         return True
@@ -246,7 +257,7 @@ def _is_tight_fraction(above: re.Match[str], bar: re.Match[str], below: re.Match
     return is_tight and above[0].isdigit() and (below["digits"] or "").isdigit()
 
 
-def _has_mixed_measures(operands: Sequence[Operand]) -> bool:
+def _has_mixed_measures(operands: Sequence[Term]) -> bool:
     """As `3 m × 50 cm` has. `2 hours × 60 minutes/hour` converts by itself."""
     sizes: dict[str, set[object]] = defaultdict(set)
     converted = []
@@ -274,7 +285,7 @@ def _has_mixed_measures(operands: Sequence[Operand]) -> bool:
     )
 
 
-def _kind(expression: Expression, operands: Sequence[Operand]) -> set[str] | None:
+def _kind(expression: Expression, operands: Sequence[Term]) -> set[str] | None:
     """The names of what it counts, `%`, or None for a bare number. Raises if it adds unlike things."""
     if isinstance(expression, Literal):
         operand = operands[expression.slot or 0]

@@ -8,7 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from .expressions import Expression, Literal, Node, decimals_of, evaluate, literals, rounded
-from .text_equations import UNREADABLE, Equation, Operand, read_equation
+from .text_equations import UNREADABLE, Equation, Term, read_equation
 
 FULL_DECIMALS = 12
 _CENT = Fraction(1, 100)
@@ -48,13 +48,15 @@ def continuations_of(equation: Equation, decimals: int) -> list[Continuation]:
     texts = as_percentage * equation.is_percentage + list(spellings(value))
     expression = equation.expression
     is_share = isinstance(expression, Node) and expression.operation == "/" and abs(value) < 1
+    is_share &= len({each.currency for each in operands}) == 1  # `$3 / 4` is money.
     has_unit = any(each.currency or each.unit for each in operands)
-    if not has_unit and (is_share or (any(each.is_percentage for each in operands) and abs(value) < 1)):
+    if is_share or (not has_unit and any(each.is_percentage for each in operands) and abs(value) < 1):
         texts += as_percentage
     if value.denominator > 1 and all(each.digits.isdigit() for each in operands) and _divisions(expression):
         texts += _in_whole_numbers(equation)
     if any(each.currency for each in operands) and abs(value) >= _CENT:
         texts += spellings(Fraction(rounded(value, 2)))
+        texts += spellings(100 * value, " cents") if 0 < value < 1 else []
     for each in reversed([each for each in operands if each.scale > 1 and 1000 * abs(value) >= each.scale]):
         word = each.unit.partition(" ")[0]
         texts = [*spellings(value / each.scale, f" {word}" if len(word) > 2 else word), *texts]
@@ -115,7 +117,7 @@ def _further_steps(equation: Equation) -> Iterator[str]:
             yield f"{evaluate(total.arguments[0]) * common}/{common} "
 
 
-def _rests(later: Sequence[Node], operands: Sequence[Operand], *, is_simpler: bool) -> Iterator[str]:
+def _rests(later: Sequence[Node], operands: Sequence[Term], *, is_simpler: bool) -> Iterator[str]:
     """The rest of the step, with each further part worked out. With another sign, the model may make its own."""
     rights = [each.arguments[1] for each in later]
     plain = [operands[each.slot or 0] for each in rights if isinstance(each, Literal)]
