@@ -1,5 +1,6 @@
 """The controls that several tabs have, and how a tab's function is wired to them."""
 
+import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps
@@ -71,6 +72,17 @@ def table_upload(pasted: gr.Textbox) -> tuple[gr.File, gr.Dropdown]:
     file.upload(lambda: "", None, pasted, api_visibility="private")
     file.change(sheet_choice, file, sheet, api_visibility="private", show_progress="hidden", **IN_TURN)
     return file, sheet
+
+
+def keep_through_reloads(demo: gr.Blocks) -> None:
+    """Gradio reloads the page when a lost connection comes back. What was typed stays in the browser's tab."""
+    fields = [block for block in demo.blocks.values() if isinstance(block, gr.Textbox | gr.Radio)]
+    for index, field in enumerate(fields):
+        key = json.dumps(f"numeracy {index} {field.label}")
+        save = f"(value) => {{ sessionStorage.setItem({key}, JSON.stringify(value)); }}"
+        field.change(None, field, None, js=save, api_visibility="private")
+        restore = f"(value) => JSON.parse(sessionStorage.getItem({key})) ?? value"
+        demo.load(None, field, field, js=restore, api_visibility="private")
 
 
 def locale_choice() -> gr.Radio:

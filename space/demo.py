@@ -8,7 +8,7 @@ from importlib import resources
 import gradio as gr
 
 from numeracy.modeling.errors import NumeracyError
-from numeracy.space import ask_tab, bias_tab, check_tab, results_tab, service, tokens_tab
+from numeracy.space import ask_tab, bias_tab, check_tab, controls, results_tab, service, tokens_tab
 from numeracy.space.inputs import LARGEST_FILE
 from numeracy.space.models import Models, load_models
 
@@ -29,6 +29,7 @@ def build(models: Models) -> gr.Blocks:
             check_tab.add()
         with gr.Tab("Results"):
             results_tab.add()
+        controls.keep_through_reloads(demo)
         service.add(models)
     queued: gr.Blocks = demo.queue(max_size=_MOST_WAITING, api_open=False)
     return queued

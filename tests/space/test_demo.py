@@ -333,3 +333,38 @@ def test_without_a_users_model_it_answers_on_a_phone_and_no_tab_is_too_wide(brow
     for name in ("Contextual bias", "Tokens", "Check numbers", "Results", "Ask"):
         open_tab(page, name)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
+
+
+@pytest.mark.slow
+def test_a_lost_connection_keeps_what_was_typed(browser, models, monkeypatch, request):
+    monkeypatch.setattr(demo, "load_models", lambda *arguments: models)
+    running, address = demo.start()
+    page = open_page(browser, address)
+    open_tab(page, "Check numbers")
+    page.get_by_label("Summary").fill(f"It is 7.\n{MARKUP}")
+    open_tab(page, "Ask")
+    page.get_by_role("textbox", name="Question").fill("Ann has 1.200 pens and buys 30 more. How many does she have?")
+    page.get_by_role("radio", name="1.234,5").check()
+    running.close(verbose=False)
+    page.get_by_role("button", name="Answer", exact=True).click()
+    expect(page.get_by_text("Connection to the server was lost").first).to_be_visible()
+    with page.expect_event("load"):
+        request.addfinalizer(demo.start(port=running.server_port)[0].close)
+    expect(page.get_by_role("radio", name="1.234,5")).to_be_checked()
+    page.get_by_role("button", name="Answer", exact=True).click()
+    expect(page.locator("#ask-result .answer")).to_have_text(re.compile(r"1\.?230"))
+    open_tab(page, "Check numbers")
+    expect(page.get_by_label("Summary")).to_have_value(f"It is 7.\n{MARKUP}")
+
+
+@pytest.mark.slow
+@pytest.mark.pretrained
+@pytest.mark.parametrize("name", ["numeracy-t5", "numeracy-bart"])
+def test_a_visitor_can_choose_a_model_that_writes_its_calculation(browser, address, name):
+    page = open_page(browser, address)
+    page.get_by_role("radio", name=name).check()
+    page.get_by_label("Passage").fill("A silo holds 48,213,907 grains. A lorry brings 1,250,118 more grains.")
+    page.get_by_role("textbox", name="Question").fill("How many grains does the silo hold now?")
+    page.get_by_role("button", name="Answer", exact=True).click()
+    expect(page.locator("#ask-result .answer")).to_have_text(re.compile("49,?464,?025"), timeout=120_000)
+    expect(page.locator("#ask-result mark")).to_have_count(2)
