@@ -5,7 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from numeracy.io.records import Record
+from numeracy.model_cards.figures import COLOURS
 
 MAIN_SPLITS = {"test_iid": "IID", "test_ood": "OOD"}
 
@@ -19,7 +22,13 @@ def mae_by_type(variants: Mapping[str, Sequence[Record]]) -> bytes:
             heights = {kind: median(s["by_type"][kind]["mae"] for s in scores) for kind in scores[0]["by_type"]}
             heights["all"] = median(each["mae"] for each in scores)
             places = range(len(heights))
-            axes.bar([place + index * width for place in places], list(heights.values()), width, label=label)
+            axes.bar(
+                [place + index * width for place in places],
+                [*heights.values()],
+                width,
+                color=COLOURS[index],
+                label=label,
+            )
         axes.set_xticks([place + 0.4 - width / 2 for place in places], list(heights), fontsize=8, rotation=20)
 
     return _panels(draw, "MAE, median of seeds", "{x:,.0f}")
@@ -33,7 +42,7 @@ def error_curves(variants: Mapping[str, Sequence[Record]]) -> bytes:
             for seed, record in enumerate(records):
                 history = record["training"]["history"]
                 steps, errors = ([entry[key] for entry in history] for key in ("step", f"{split}/off_by_half"))
-                axes.plot(steps, errors, ".-", color=f"C{index}", linewidth=1, label=None if seed else label)
+                axes.plot(steps, errors, ".-", color=COLOURS[index], linewidth=1, label=None if seed else label)
         axes.set_xlabel("Steps")
         axes.grid(axis="y", alpha=0.3)
 
@@ -41,8 +50,6 @@ def error_curves(variants: Mapping[str, Sequence[Record]]) -> bytes:
 
 
 def _panels(draw: Callable[[Any, str], None], measure: str, ticks: str) -> bytes:
-    from matplotlib.figure import Figure
-
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     for axes, (split, title) in zip(figure.subplots(1, 2, sharey=True), MAIN_SPLITS.items(), strict=True):
         draw(axes, split)
