@@ -1,13 +1,14 @@
 """One contract for every family that has no class of its own."""
 
 import copy
+import shutil
 
 import pytest
 import torch
 import transformers
 from huggingface_hub import ModelCard
 from peft import LoraConfig, PeftModel, get_peft_model
-from support import QUESTIONS, run_without_numeracy, tiny_tokenizer, write_csv
+from support import QUESTIONS, run_python, run_without_numeracy, tiny_tokenizer, write_csv
 
 from numeracy import NumeracyError, ask, retrofit, train
 from numeracy.hub.staged_model import stage_model
@@ -161,6 +162,58 @@ def test_precision_attention_and_chat_template_survive(stock_folders, tmp_path, 
         assert own_tokenizer.chat_template == tokenizer.chat_template
         assert logits(model, own_tokenizer).isfinite().all()
     assert retrofit(tmp_path / "half", tokenizer=source, dtype="float32")[0].dtype == torch.float32
+
+
+@pytest.mark.parametrize("family", ["qwen2", "llama"])
+def test_a_revision_gives_that_revisions_weights_and_tokenizer(folders, stock_folders, family, tmp_path):
+    """The cache has no main branch, so whatever is read without the revision fails."""
+    source, repository = (folders | stock_folders)[family], tmp_path / "models--me--own"
+    shutil.copytree(source, repository / "snapshots" / ("a" * 40))
+    (repository / "refs").mkdir()
+    (repository / "refs/early").write_text("a" * 40)
+    code = "import numeracy; print(numeracy.retrofit('me/own', revision='early')[0].lm_head.weight[5, 0].item())"
+    result = run_python("-c", code, HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=1)
+    assert result.returncode == 0, result.stderr
+    assert float(result.stdout) == retrofit(source)[0].lm_head.weight[5, 0].item()
+
+
+@pytest.mark.parametrize("family", ["qwen2", "llama"])
+@pytest.mark.parametrize("away", ["model.embed_tokens", "model.layers"])
+def test_a_model_in_several_places_works_and_is_saved_whole(folders, stock_folders, family, away, tmp_path):
+    folder = (folders | stock_folders)[family]
+    parts = ("model.embed_tokens", "model.layers", "model.norm", "model.rotary_emb", "lm_head")
+    model, tokenizer = retrofit(folder, device_map={part: "disk" if part == away else "cpu" for part in parts})
+    table_of(model).data.copy_(table_of((whole := as_if_trained(folder))[0]))
+    torch.testing.assert_close(logits(model, tokenizer), logits(*whole))
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path)
+    torch.testing.assert_close(logits(*retrofit(tmp_path)), logits(*whole))
+
+
+@pytest.mark.parametrize(("family", "text"), [("mistral3", "mistral"), ("gemma3", "gemma3_text")])
+def test_a_model_that_also_reads_images_is_saved_and_loaded(family, text, tmp_path):
+    tokenizer = plain = tiny_tokenizer("llama")
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    sizes["head_dim"] = 16
+    own = sizes | {"model_type": text, "vocab_size": len(tokenizer) + 4, "num_key_value_heads": 1}
+    config = transformers.AutoConfig.for_model(family, text_config=own, vision_config=sizes)
+    torch.manual_seed(0)
+    for part in (stock := transformers.AutoModelForImageTextToText.from_config(config), tokenizer):
+        part.save_pretrained(tmp_path / "stock")
+    model, tokenizer = as_if_trained(tmp_path / "stock")
+    assert not torch.allclose(logits(model, tokenizer), logits(stock.eval(), tokenizer))
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "saved")
+    torch.save(batch_for(model, tokenizer), tmp_path / "batch.pt")
+    code = """
+import torch, transformers
+model = transformers.AutoModelForImageTextToText.from_pretrained("saved", trust_remote_code=True)
+torch.save(model(**torch.load("batch.pt")).logits, "logits.pt")
+"""
+    run_without_numeracy(code, tmp_path)
+    torch.testing.assert_close(torch.load(tmp_path / "logits.pt"), logits(model, tokenizer))
+    replies = [ask("how many", "12 cups", model=each).reply for each in (tmp_path / "stock", (stock, plain))]
+    assert replies[0] == replies[1]
 
 
 def test_a_loaded_model_is_converted_in_place_and_keeps_its_head(stock_folders):

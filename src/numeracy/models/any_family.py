@@ -5,14 +5,7 @@ from typing import Any
 
 import torch
 import transformers
-from transformers import (
-    AutoModelForCausalLM,
-    AutoModelForImageTextToText,
-    AutoModelForMaskedLM,
-    AutoModelForSeq2SeqLM,
-    Cache,
-)
-from transformers.models.auto import modeling_auto
+from transformers import AutoModelForCausalLM, Cache
 
 from numeracy.modeling.configuration_numeracy import CausalConfig, NumeracyConfig
 from numeracy.modeling.errors import NumeracyError
@@ -23,18 +16,11 @@ from numeracy.modeling.modeling_retrofit import (
     model_class_for,
     reading_stack,
 )
-from numeracy.models.loading import Model, Tokenizer
+from numeracy.models.loading import Model, Tokenizer, language_head
 
 # The size of weights that the usual learning rates suit.
 _USUAL_WEIGHT_SIZE = 0.05
 _SAMPLED_TOKENS = 2000
-# An encoder has a causal class too, but was not trained to write.
-_HEADS = (
-    (AutoModelForSeq2SeqLM, modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES),
-    (AutoModelForMaskedLM, modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES),
-    (AutoModelForCausalLM, modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES),
-    (AutoModelForImageTextToText, modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES),
-)
 
 
 def relative_size(weight: torch.Tensor) -> float:
@@ -44,12 +30,12 @@ def relative_size(weight: torch.Tensor) -> float:
 def auto_class_for(name: str, config: dict[str, Any]) -> Any:
     """The class with the head that the checkpoint was saved with, or else its family's language model."""
     kind = config["model_type"]
-    if not (heads := [auto_class for auto_class, families in _HEADS if kind in families]):
+    if (head := language_head(kind)) is None:
         is_known = kind in transformers.CONFIG_MAPPING
         reason = "is no language model" if is_known else "is not in this release of transformers"
         raise NumeracyError(f"Cannot retrofit {name}: its model type {kind!r} {reason}. Use another checkpoint.")
     saved = (config.get("architectures") or [""])[0]
-    return getattr(transformers, saved) if "For" in saved and hasattr(transformers, saved) else heads[0]
+    return getattr(transformers, saved) if "For" in saved and hasattr(transformers, saved) else head
 
 
 def convert_in_place(model: Model, tokenizer: Tokenizer, settings: dict[str, Any]) -> Model:
@@ -57,8 +43,8 @@ def convert_in_place(model: Model, tokenizer: Tokenizer, settings: dict[str, Any
     stock, config = model.__class__, model.config
     if getattr(transformers, stock.__name__, None) is not stock:
         raise _refusal(model, "its class is not one of transformers' own, so a saved copy could not be loaded")
-    families = [config.model_type in names for _, names in _HEADS]
-    is_causal = families[:3] == [False, False, True] or (model.can_generate() and not config.is_encoder_decoder)
+    writes_alone = model.can_generate() and not config.is_encoder_decoder
+    is_causal = writes_alone or language_head(config.model_type) is AutoModelForCausalLM
     (CausalConfig if is_causal else NumeracyConfig)(**settings)
     embedding = embedding_of(reading_stack(model))
     if not isinstance(embedding, torch.nn.Embedding):

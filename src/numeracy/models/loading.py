@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from transformers import (
     AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoModelForMaskedLM,
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
     GenerationConfig,
@@ -30,6 +32,13 @@ Model = Any
 Tokenizer = Any
 ModelChoice = str | os.PathLike[str] | tuple[Model, Tokenizer]
 
+# An encoder has a causal class too, but was not trained to write.
+_HEADS = (
+    (AutoModelForSeq2SeqLM, modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES),
+    (AutoModelForMaskedLM, modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES),
+    (AutoModelForCausalLM, modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES),
+    (AutoModelForImageTextToText, modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES),
+)
 _BUNDLED_HINT = f"The bundled models are {', '.join(bundled_names())}."
 _BUNDLED_WEIGHTS = {PACKED_FILE: load_packed, ADAPTER_FILE: load_merged}
 
@@ -133,13 +142,15 @@ def _load(
     return model, tokenizer
 
 
+def language_head(model_type: str) -> Any:
+    """The auto class of a family's language model, or None if it has none."""
+    return next((auto_class for auto_class, families in _HEADS if model_type in families), None)
+
+
 def _foreign_class(name: str, config: dict[str, Any], trust_remote_code: bool) -> Any:
     kind = config["model_type"]
-    if kind in modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES:
-        return AutoModelForSeq2SeqLM
-    # BERT and its kin have a causal class too, but were not trained to write.
-    if kind in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.keys() - modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES:
-        return AutoModelForCausalLM
+    if (head := language_head(kind)) not in (None, AutoModelForMaskedLM):
+        return head
     offered = [
         each for each in (AutoModelForSeq2SeqLM, AutoModelForCausalLM) if each.__name__ in config.get("auto_map", {})
     ]
