@@ -1,5 +1,6 @@
 """Ask: an answer with its expression, its operands and its confidence."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -7,10 +8,14 @@ import gradio as gr
 
 from numeracy.inference.ask import ask
 from numeracy.modeling.answerers import Answerer
-from numeracy.modeling.answers import Answer, brief_expression, scale_name
+from numeracy.modeling.answers import MISSING_OPERAND, Answer, brief_expression, scale_name
+from numeracy.modeling.expressions import decimals_of
+from numeracy.modeling.text_locales import convert_numbers
+from numeracy.modeling.text_numbers import find_numbers
+from numeracy.modeling.text_problems import Operand
 from numeracy.modeling.text_tables import Table
 from numeracy.space import controls
-from numeracy.space.inputs import DETECT, checked_source, checked_text, locale_in_force
+from numeracy.space.inputs import DETECT, checked_source, checked_text
 from numeracy.space.markup import Mark, marked_cells, pieces, render
 from numeracy.space.models import CALCULATOR, GOOD_AT, Models
 
@@ -38,19 +43,52 @@ EXAMPLES = {
         "How many rolls are left?",
     ),
 }
+_VAGUE = re.compile(r"(?i)\b(?:some|several|a few|a number of|a lot of|lots of) (?:of (?:the )?|more )?[^\W\d]+")
 
 
 def answer_to(
     answerer: Answerer, passage: str | None, file: str | None, sheet: str | None, question: str | None, locale: str
-) -> tuple[Answer, str | Table, str]:
-    """With the source and the question as they were read."""
-    source, question = checked_source(passage, file, sheet, locale, question or ""), checked_text(question, "question")
-    pair = answerer.model, answerer.tokenizer
-    return ask(question, source, model=pair, locale=locale_in_force(locale)), source, question
+) -> tuple[Answer, str | Table, str, str]:
+    """With the source, the question and the locale, as they were read."""
+    source, locale = checked_source(passage, file, sheet, locale, question or "")
+    question = checked_text(question, "question")
+    return ask(question, source, model=(answerer.model, answerer.tokenizer), locale=locale), source, question, locale
 
 
-def answered(answerer: Answerer, *inputs: Any) -> str:
-    answer, source, question = answer_to(answerer, *inputs)
+def _headline(answer: Answer, locale: str) -> str:
+    """A number as people write it: in groups, with its scale and its unit, and money with its cents."""
+    if answer.value is None:
+        return answer.text or ""
+    is_money, decimals = answer.unit in ("$", "€", "£"), decimals_of(answer.value)
+    decimals += is_money and decimals == 1 and not answer.scale
+    is_grouped = is_money or abs(answer.value) >= 10_000  # A smaller one may be a year.
+    digits = convert_numbers(format(abs(answer.value), f"{',' * is_grouped}.{decimals}f"), "en", locale)
+    amount = f"{digits} {scale_name(answer.scale)}".rstrip()
+    unit = answer.unit or ""
+    return "-" * (answer.value < 0) + (unit + amount if is_money else f"{amount}{' ' * (unit != '%')}{unit}".rstrip())
+
+
+def _with_what_is_missing(reason: str, text: str, locale: str) -> str:
+    if vague := dict.fromkeys(f'"{found}"' for found in _VAGUE.findall(text)):
+        return f"{reason} The text gives no number for {' or '.join(vague)}."
+    if reason != MISSING_OPERAND:
+        return reason
+    numbers = "; ".join(each.text for each in find_numbers(text, locale=locale))
+    return f"{reason} The text has {f'only these numbers: {numbers}' if numbers else 'no numbers'}."
+
+
+def _cell_name(operand: Operand, table: Table) -> str:
+    """Only the calculator names its cells itself."""
+    row, column = operand.row or 0, operand.column or 0
+    return operand.label or ", ".join(filter(None, [table.rows[row][0]] * (column > 0) + [table.rows[0][column]]))
+
+
+def answered(answerer: Answerer, *inputs: Any, calculator: Answerer | None = None) -> str:
+    """Another model seldom refuses, so the `calculator` is asked whether it would."""
+    answer, source, question, locale = answer_to(answerer, *inputs)
+    reason = answer_to(calculator, *inputs)[0].reason if calculator and answer.text else answer.reason
+    if reason and isinstance(source, str):
+        reason = _with_what_is_missing(reason, f"{source} {question}", locale)
     marks: dict[str, list[Mark]] = defaultdict(list)
     in_cells: dict[tuple[int, int], list[Mark]] = defaultdict(list)
     for operand in answer.operands:
@@ -64,7 +102,13 @@ def answered(answerer: Answerer, *inputs: Any) -> str:
     return render(
         "answer",
         answer=answer,
-        scale=scale_name(answer.scale),
+        headline=_headline(answer, locale),
+        reason=reason,
+        named=[
+            (_cell_name(each, source), each.text)
+            for each in answer.operands
+            if each.row is not None and isinstance(source, Table)
+        ],
         expression=brief_expression(answer),
         text=pieces(text, marks["caption" if is_table else "context"]) if text else None,
         cells=marked_cells(source, in_cells) if isinstance(source, Table) else None,
@@ -74,7 +118,8 @@ def answered(answerer: Answerer, *inputs: Any) -> str:
 
 def add(models: Models) -> None:
     def show(model: str, *inputs: Any) -> str:
-        return answered(models.for_asking(model), *inputs)
+        calculator = None if model == CALCULATOR else models.for_asking(CALCULATOR)
+        return answered(models.for_asking(model), *inputs, calculator=calculator)
 
     gr.Markdown("A small model chooses the calculation, and it is then done exactly. Try an example:")
     examples = gr.Column()
@@ -86,10 +131,9 @@ def add(models: Models) -> None:
         with gr.Column():
             result = gr.HTML(render("hint", hint="Choose an example, or ask your own."), elem_id="ask-result")
     with gr.Row():
-        file, sheet = controls.table_upload(passage)
+        file, sheet, locale = controls.table_upload(passage, result)
         labels = [(f"{name}: {GOOD_AT[name]}" if name in GOOD_AT else name, name) for name in models.to_ask]
         model = gr.Radio(labels, value=labels[0][1], label="Model", info="A T5 or BART takes a while on its first use.")
-        locale = controls.locale_choice()
     inputs = [model, passage, file, sheet, question, locale]
     with examples:
         filled = {label: (CALCULATOR, text, None, None, asked, DETECT) for label, (text, asked) in EXAMPLES.items()}

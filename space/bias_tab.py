@@ -90,9 +90,9 @@ def checked_size(typed: str | None) -> Decimal:
 
 
 def sweep(models: Models, entity: Entity, question: str, size: Decimal) -> tuple[list[Decimal], dict[str, list[Reply]]]:
-    """The size times each power of ten, and each model's reply there."""
+    """The size times each power of ten, and the usual size, with each model's reply there."""
     scaled = (rounded(Fraction(size.scaleb(power))) for power in range(-9, 10) if size.scaleb(power) >= _SMALLEST)
-    sizes = [each for each in scaled if each <= _LARGEST]
+    sizes = sorted({each for each in scaled if each <= _LARGEST} | {rounded(Fraction(usual_size(entity)))})
     asked, found = [problem(entity, question, each) for each in sizes], {}
     for label, answerer in models.by_label.items():
         queries = [Query(each.question, convert_numbers(each.context, "en", answerer.locale)) for each in asked]
@@ -110,6 +110,7 @@ def _plot(entity: Entity, sizes: Sequence[Decimal], found: Mapping[str, Sequence
     axes.axvline(float(size), color=INK, linestyle=":", linewidth=1.2)
     for replies, colour, line in zip(found.values(), COLOURS, _LINES, strict=False):
         axes.plot([*map(float, sizes)], [100 * min(each.error, 1e6) for each in replies], line, color=colour, ms=3.5)
+    axes.text(float(usual_size(entity)), 1.01, "Usual", ha="center", transform=axes.get_xaxis_transform(), size=9)
     axes.set_xscale("log")
     axes.set_yscale("symlog", linthresh=10, linscale=0.6)
     axes.set_ylim(bottom=-1)
@@ -149,16 +150,14 @@ def _scaled(typed: str | None, factor: str) -> str | None:
 def add(models: Models, tab: Any) -> None:
     show = lru_cache(maxsize=256)(lambda name, question, typed: shown(models, name, question, typed))
     gr.Markdown(
-        "A model that has only seen cheap bicycles misjudges a dear one. Keep the problem, and change its size. Two "
-        "tiny models write their answer digit by digit, and one of them is also told each digit's place. The "
-        "*calculator* never sees digits, so size cannot mislead it."
+        "A model that has only seen cheap bicycles misjudges a dear one. Change the size, and see which is misled."
     )
     examples = gr.Row(elem_classes="examples")
     name, typed = EXAMPLES["A very dear bicycle"]
     with gr.Row():
-        entity = gr.Dropdown(sorted(ENTITIES), value=name, label="Object")
-        question = gr.Dropdown(list(QUESTIONS), label="Question", filterable=False)
-        size = gr.Textbox(typed, label="Size", max_lines=1)
+        entity = gr.Dropdown(sorted(ENTITIES), value=name, label="Object", min_width=180, scale=2)
+        size = gr.Textbox(typed, label="Size", max_lines=1, min_width=100)
+        question = gr.Dropdown(list(QUESTIONS), label="Question", filterable=False, scale=2)
     quick: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
     with gr.Row(elem_classes="examples"):
         for label, factor in (("÷ 10", "0.1"), ("× 10", "10")):
@@ -167,6 +166,10 @@ def add(models: Models, tab: Any) -> None:
             lambda now: _typed(usual_size(ENTITIES[now])), entity, size, **quick
         )
     result = gr.HTML(render("hint", hint="Asking the models."), elem_id="bias-result")
+    gr.Markdown(
+        "*Digits alone* and *Digits with places* are tiny GenBERTs, which write their answer digit by digit. The "
+        "second is also told each digit's place. The *calculator* never sees digits, so size cannot mislead it."
+    )
     # Buttons only set the controls, and one event makes the result of those, so that the two cannot disagree.
     with examples:
         for label, values in EXAMPLES.items():

@@ -11,7 +11,7 @@ from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.text_numbers import find_numbers
 from numeracy.modeling.text_tables import Table, split_masked
 from numeracy.space import controls
-from numeracy.space.inputs import DETECT, checked_source, checked_text, locale_in_force
+from numeracy.space.inputs import DETECT, checked_source, checked_text
 from numeracy.space.markup import Mark, marked_cells, pieces, render
 
 EXAMPLES = {
@@ -40,19 +40,21 @@ _COPY = """element.addEventListener("click", async ({ target }) => {
 
 def findings(
     table: str | None, file: str | None, sheet: str | None, summary: str | None, locale: str
-) -> tuple[list[CheckedNumber], str | Table]:
-    if not (source := checked_source(table, file, sheet, locale, summary or "")):
+) -> tuple[list[CheckedNumber], str | Table, str]:
+    """With the source as it was read, and its locale."""
+    source, locale = checked_source(table, file, sheet, locale, summary or "")
+    if not source:
         raise NumeracyError("There is no table to check against. Paste or upload one, or choose an example.")
     checked_text(summary, "summary")
-    summary, locale = summary or "", locale_in_force(locale)  # As it was given, so that positions in it hold.
+    summary = summary or ""  # As it was given, so that positions in it hold.
     if (count := len(find_numbers(summary, locale=locale))) > MOST_NUMBERS:
         raise NumeracyError(f"The summary has {count} numbers, and the demo checks {MOST_NUMBERS}. Shorten it.")
-    return check(summary, source, locale=locale), source
+    return check(summary, source, locale=locale), source, locale
 
 
 def checked(table: str | None, file: str | None, sheet: str | None, summary: str | None, locale: str) -> str:
-    numbers, source = findings(table, file, sheet, summary, locale)
-    summary, locale = summary or "", locale_in_force(locale)
+    numbers, source, locale = findings(table, file, sheet, summary, locale)
+    summary = summary or ""
     cut = pieces(summary, [Mark(each.number.start, each.number.end, str(at)) for at, each in enumerate(numbers)])
     parts = [(text, None if at is None else int(at)) for text, at in cut]
     behind: dict[tuple[int, int], list[int]] = defaultdict(list)
@@ -88,8 +90,7 @@ def add() -> None:
         with gr.Column():
             hint = render("hint", hint="Choose an example, or check your own.")
             result = gr.HTML(hint, elem_id="check-result", js_on_load=_COPY)
-    with gr.Row():
-        (file, sheet), locale = controls.table_upload(table), controls.locale_choice()
+    file, sheet, locale = controls.table_upload(table, result)
     inputs = [table, file, sheet, summary, locale]
     with examples:
         filled = {label: (source, None, None, text, DETECT) for label, (source, text) in EXAMPLES.items()}

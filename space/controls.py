@@ -9,8 +9,9 @@ from typing import Any
 import gradio as gr
 
 from numeracy.modeling.errors import NumeracyError
-from numeracy.space.inputs import DETECT, LOCALES, sheets_of
-from numeracy.space.markup import render
+from numeracy.modeling.text_tables import Table
+from numeracy.space.inputs import DETECT, LOCALES, checked_source, sheets_of
+from numeracy.space.markup import marked_cells, render
 
 _logger = logging.getLogger(__name__)
 
@@ -59,19 +60,39 @@ def add_examples(
             )
 
 
-def table_upload(pasted: gr.Textbox) -> tuple[gr.File, gr.Dropdown]:
-    """An upload takes the place of what was pasted. A workbook with several sheets also gets a choice of them."""
+def table_upload(pasted: gr.Textbox, result: gr.HTML) -> tuple[gr.File, gr.Dropdown, gr.Radio]:
+    """An upload is shown as it was read, and takes the place of what was pasted. Then its sheet, and the locale."""
 
-    def sheet_choice(path: str | None) -> gr.Dropdown:
+    def uploaded(path: str | None, choice: str) -> tuple[Any, ...]:
         names, active = sheets_of(path)
-        return gr.Dropdown(names, value=active if len(names) > 1 else None, visible=len(names) > 1)
+        return (
+            gr.Dropdown(names, value=active if len(names) > 1 else None, visible=len(names) > 1),
+            gr.Textbox(interactive=not path, info="The uploaded file is used instead." if path else ""),
+            _preview(path, active, choice) if path else gr.skip(),
+        )
 
     with gr.Column():
         file = gr.File(label="Or upload a table", height=130, elem_classes="upload")
         sheet = gr.Dropdown([], label="Sheet", visible=False, allow_custom_value=True)
-    file.upload(lambda: "", None, pasted, api_visibility="private")
-    file.change(sheet_choice, file, sheet, api_visibility="private", show_progress="hidden", **IN_TURN)
-    return file, sheet
+        locale = gr.Radio(list(LOCALES), value=DETECT, label="Numbers are written as")
+    quiet = {"api_visibility": "private", "show_progress": "hidden"} | IN_TURN
+    file.change(uploaded, [file, locale], [sheet, pasted, result], **quiet)
+    gr.on(
+        [sheet.input, locale.input],
+        lambda path, *others: _preview(path, *others) if path else gr.skip(),
+        [file, sheet, locale],
+        result,
+        **quiet,
+    )
+    return file, sheet, locale
+
+
+@friendly
+def _preview(file: str, sheet: str | None, choice: str) -> str:
+    source, _ = checked_source(None, file, sheet, choice)
+    text, cells = (source.caption, marked_cells(source, {})) if isinstance(source, Table) else (source, None)
+    sheets, active = sheets_of(file)
+    return render("preview", text=text, cells=cells, sheet=sheet or active, sheets=sheets)
 
 
 def keep_through_reloads(demo: gr.Blocks) -> None:
@@ -83,7 +104,3 @@ def keep_through_reloads(demo: gr.Blocks) -> None:
         field.change(None, field, None, js=save, api_visibility="private")
         restore = f"(value) => JSON.parse(sessionStorage.getItem({key})) ?? value"
         demo.load(None, field, field, js=restore, api_visibility="private")
-
-
-def locale_choice() -> gr.Radio:
-    return gr.Radio(list(LOCALES), value=DETECT, label="Numbers are written as")

@@ -1,9 +1,10 @@
 """What the demo accepts. Its limits are tighter than the library's, since visitors share one machine."""
 
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow
 import pyarrow.parquet
@@ -25,10 +26,21 @@ LOCALES = (("Detect", DETECT), ("1,234.5", "en"), ("1.234,5", "de"), ("1 234,5",
 # Unpacked. Parquet may repeat its largest value in every cell.
 _LARGEST_WORKBOOK, _LARGEST_PARQUET = 10_000_000, 200_000
 
+_Read = TypeVar("_Read")
 
-def locale_in_force(choice: str) -> str:
-    """Unless a visitor chooses, a table's decimal commas become points."""
-    return "en" if choice == DETECT else choice
+
+def in_its_locale(read: Callable[[str, bool], _Read], choice: str) -> tuple[_Read, str]:
+    """`read` takes a locale, and whether it was chosen. Detecting takes another only if a number leaves no doubt."""
+    try:
+        try:
+            locale = "en" if choice == DETECT else choice
+            return read(locale, choice != DETECT), locale
+        except UnclearNumbersError as error:
+            if choice != DETECT or error.shown_locale is None:
+                raise
+            return read(error.shown_locale, False), error.shown_locale
+    except UnclearNumbersError as error:
+        raise NumeracyError(f"{error.cause} Choose how numbers are written.") from error
 
 
 def checked_text(text: str | None, name: str, limit: int = LONGEST_TEXT) -> str:
@@ -39,30 +51,28 @@ def checked_text(text: str | None, name: str, limit: int = LONGEST_TEXT) -> str:
     return text
 
 
-def checked_source(text: str | None, file: str | None, sheet: str | None, choice: str, beside: str = "") -> str | Table:
-    """A passage or a table, either typed or uploaded."""
-    typed = (text or "").strip()
-    if file and typed:
-        raise NumeracyError("There is both a text and an uploaded file. Clear one of them.")
+def checked_source(
+    text: str | None, file: str | None, sheet: str | None, choice: str, beside: str = ""
+) -> tuple[str | Table, str]:
+    """A passage or a table, and its locale. The page greys the typed text out while there is a file."""
+    typed = "" if file else (text or "").strip()
     given: Path | Grid | str = (
         _checked_upload(Path(file)) if file else typed and checked_text(typed, "text", LONGEST_SOURCE)
     )
     if pasted := find_table(typed):
         given = Grid(pasted.rows, pasted.caption)
+    options: dict[str, Any] = {"beside": beside, "sheet": sheet if file and is_workbook(file) else None}
     try:
-        options: dict[str, Any] = {"beside": beside, "sheet": sheet if file and is_workbook(file) else None}
-        source = read_source(given, locale_in_force(choice), locale_was_chosen=choice != DETECT, **options)
-    except NumeracyError as error:
-        message = str(error)
-        if isinstance(error, UnclearNumbersError):
-            message = f"{error.cause} Choose how numbers are written."
-        # A visitor has no use for the server's folders.
-        raise NumeracyError(message.replace(file, Path(file).name) if file else message) from error
+        source, locale = in_its_locale(
+            lambda locale, is_chosen: read_source(given, locale, locale_was_chosen=is_chosen, **options), choice
+        )
+    except NumeracyError as error:  # A visitor has no use for the server's folders.
+        raise NumeracyError(str(error).replace(file, Path(file).name) if file else str(error)) from error
     if isinstance(source, Table):
         _check_cells(len(source.rows) * source.width)
     if file:
         checked_text(source.text() if isinstance(source, Table) else source, "file", LONGEST_SOURCE)
-    return source
+    return source, locale
 
 
 def sheets_of(file: str | None) -> tuple[list[str], str | None]:

@@ -1,14 +1,22 @@
 """Results: the tables and the plot that were written from the project's records."""
 
 import base64
+import re
 
 import gradio as gr
 
 from numeracy.io.records import PUBLISHED, read_record
-from numeracy.model_cards.cards import markdown_table
 from numeracy.model_cards.score_tables import calculator_rows
 from numeracy.space.markup import render
 
+_CALCULATOR = (
+    "It never sees digits, so its figures say nothing about the models further down, which write them. It abstains "
+    "when it is unsure, so its best guess is right more often than it answers rightly. Brackets hold 95% intervals.\n\n"
+    "MAWPS, SVAMP and GSM8K are public sets of school word problems. TAT-QA and FinQA ask about company reports, HiTab "
+    "and WikiTableQuestions about tables, and DROP about passages. A dev set is one that its publisher keeps apart "
+    "from training. The other sets are this project's own."
+)
+_FOR_SPECIALISTS = re.compile("^Switches|on every test set")  # Their rows have the runs' own names.
 # Each with its title, and what a reader who has not seen the paper needs to know.
 _STUDIES = {
     "contextual-bias": (
@@ -16,15 +24,18 @@ _STUDIES = {
         "Du, Ji, Qin, Wang and Lan (2024), *Probing Effects of Contextual Bias on Number Magnitude Estimation*, found "
         "that models guess an answer's size from the object. We repeat it with tiny versions of two models: GenBERT, "
         "which writes digits, and NumNet, which predicts a value. In distribution (IID), objects have their usual "
-        "sizes. Out of distribution (OOD), they do not. MAE is the mean absolute error.",
+        "sizes. Out of distribution (OOD), they do not. MAE is the mean absolute error. On the tab "
+        "*Contextual bias*, GenBERT is *Digits alone*, and with digit-aware positions it is *Digits with places*. A "
+        "seed is one training run, and the tables are numbered as in the paper.",
     ),
     "arithmetic-pretraining": (
         "Arithmetic-Based Pretraining",
         "Petrak, Moosavi and Gurevych (2023), *Arithmetic-Based Pretraining: Improving Numeracy of Pretrained Language "
         "Models*, first train a model to restore masked numbers. We repeat it briefly with t5-small. Its parts are "
-        "character-level tokens (CLT) in place of the default ones (DT), a contrastive loss (CL), and Inferable Number "
-        "Prediction (INP) in place of default masking (DM). Exact match (EM) is the share of answers that are exactly "
-        "right, and F1 gives credit for a part. SciGen, InfoTabs, DROP and WikiBio are public datasets.",
+        "a token for each character, a contrastive loss, and masking only numbers that can be inferred. Exact match "
+        "(EM) is the share of answers that are exactly right, and F1 gives credit for a part. SciGen and WikiBio ask "
+        "for a description of a table, and InfoTabs whether a statement follows from one. BLEU, MoverScore and PARENT "
+        "rate how close a description is to a person's. Higher is better in all of them.",
     ),
     "causal": (
         "Chat models",
@@ -35,26 +46,27 @@ _STUDIES = {
 
 
 def add() -> None:
-    table = markdown_table(calculator_rows(read_record(PUBLISHED / "benchmarks/calculator.json")["metrics"]))
-    gr.Markdown(
-        "## The calculator\n\nIt never sees digits, so its figures say nothing about the models further down, which "
-        "write them. It abstains when it is unsure, so its best guess is right more often than it answers rightly. "
-        f"Brackets hold 95% intervals.\n\n{table}",
-        elem_classes="figures",
-    )
+    tests = dict(read_record(PUBLISHED / "benchmarks/calculator.json")["metrics"])
+    refusals = tests.pop("unanswerable")
+    gr.Markdown(f"## The calculator\n\n{_CALCULATOR}")
+    gr.HTML(render("figures", rows=calculator_rows(tests)))
+    gr.Markdown(f"Of {refusals['rows']} questions that have no answer, it refused {1 - refusals['answered']:.0%}.")
     for name, (title, about) in _STUDIES.items():
         introduction, *sections = (PUBLISHED / name / "tables.md").read_text(encoding="utf-8").split("\n## ")
         gr.Markdown(f"## {title}\n\n{about}\n\n{introduction.partition('folder.')[2]}")
         for plot in sorted((PUBLISHED / name).glob("*.png")):
             gr.HTML(render("plot", image=base64.b64encode(plot.read_bytes()).decode()))
-        for index, section in enumerate(sections):
-            heading, _, body = section.partition("\n")
+        shown = [each for each in map(_section, sections) if len(each[1]) > 1 and not _FOR_SPECIALISTS.search(each[0])]
+        for index, (heading, rows, note) in enumerate(shown):
             with gr.Accordion(heading, open=index == 0):
-                gr.Markdown(_without_empty_columns(body), elem_classes="figures")
+                gr.HTML(render("figures", rows=rows))
+                gr.Markdown(note, visible=bool(note))
 
 
-def _without_empty_columns(section: str) -> str:
-    table, gap, note = section.strip().partition("\n\n")
+def _section(text: str) -> tuple[str, list[list[str]], str]:
+    """Its heading, its table without empty columns or rows that were not run, and its note."""
+    heading, table, *notes = text.strip().split("\n\n")
     header, _, *body = ([cell.strip() for cell in line.strip()[1:-1].split("|")] for line in table.splitlines())
+    body = [row for row in body if "not run" not in row]
     kept = [at for at in range(len(header)) if any(row[at] for row in body)]
-    return markdown_table([[row[at] for at in kept] for row in (header, *body)]) + gap + note
+    return heading, [[row[at] for at in kept] for row in (header, *body)], "\n\n".join(notes)

@@ -1,17 +1,20 @@
 """The demo's endpoints, for `gradio_client` and as MCP tools. Their docstrings are what an agent reads."""
 
+import json
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import gradio as gr
+from gradio.context import LocalContext
 from gradio.events import api
 
 import numeracy
+from numeracy.io.decimal_marks import DecimalMarks
 from numeracy.modeling.errors import NumeracyError
 from numeracy.space import ask_tab, check_tab
 from numeracy.space.controls import IN_TURN
-from numeracy.space.inputs import DETECT, LONGEST_SOURCE, checked_text
+from numeracy.space.inputs import DETECT, LONGEST_SOURCE, checked_text, in_its_locale
 from numeracy.space.models import Models
 
 
@@ -37,7 +40,7 @@ def add(models: Models) -> None:
         """
         return [each.to_dict() for each in check_tab.findings(source, None, None, text, locale)[0]]
 
-    def find_numbers(text: str, locale: str = "en") -> list[dict[str, Any]]:
+    def find_numbers(text: str, locale: str = DETECT) -> list[dict[str, Any]]:
         """Find the numbers in a text, in digits or in words, each with its exact value, its unit and its place.
 
         Args:
@@ -45,10 +48,17 @@ def add(models: Models) -> None:
             locale: How numbers are written, such as en for 1,234.5 or de for 1.234,5.
         """
         checked_text(text, "text", LONGEST_SOURCE)
+        locale = in_its_locale(partial(_check_marks, text), locale)[1] if locale == DETECT else locale
         return [each.to_dict() for each in numeracy.find_numbers(text, locale=locale)]
 
     for endpoint in (ask, check, find_numbers):
         api(_with_messages(endpoint), api_name=endpoint.__name__, **IN_TURN)
+
+
+def _check_marks(text: str, locale: str, is_chosen: bool) -> None:
+    marks = DecimalMarks(locale, was_chosen=is_chosen, is_saved=False)
+    marks.see_prose(text, "The text")
+    marks.resolve()
 
 
 def _with_messages(endpoint: Callable[..., Any]) -> Callable[..., Any]:
@@ -59,8 +69,12 @@ def _with_messages(endpoint: Callable[..., Any]) -> Callable[..., Any]:
         try:
             if not all(isinstance(text, str) for text in texts):
                 raise NumeracyError("Every argument is a string. Send a table as CSV or Markdown.")
-            return endpoint(*texts)
+            result = endpoint(*texts)
         except NumeracyError as error:
             raise gr.Error(str(error), print_exception=False) from error
+        # Gradio's MCP server gives an agent `str(result)`, which for a dict is no JSON.
+        request = LocalContext.request.get(None)
+        is_for_an_agent = request is not None and request.headers.get("x-gradio-user") == "mcp"
+        return json.dumps(result, ensure_ascii=False) if is_for_an_agent else result
 
     return called

@@ -20,6 +20,15 @@ EXAMPLES = {
     "Near neighbours": ("1999, 2000 and 2317 are close.",),
     "Signs and groups": ("It fell by -0.25 to 1,204.07.",),
 }
+_ABOUT = {
+    "character": "One token for each digit.",
+    "subword": "The stock pieces.",
+    "digit_aware": "A tag after each digit. Its tags end at billions and thousandths, and places beyond share those.",
+    "left_padding": "Zeros in front, up to seven digits.",
+    "underscore": "A separator between the digits.",
+    "scientific": "A mantissa and an exponent.",
+    "aligned": "Zeros, so that all numbers of the text have the same places.",
+}
 _LONGEST_TEXT = 300
 _COUNTED_PLACES = _LONGEST_TEXT  # So that none is clamped.
 _COLOURS, _COLOUR_OF_UNITS = 9, 3
@@ -67,7 +76,7 @@ def add(models: Models) -> None:
         rows = {name: each.tokens(text) for name, each in ready.items()}
         powers = sorted({power for tokens in rows.values() for _, power in tokens if power is not None}, reverse=True)
         places = {power: (place_name(power), (power + _COLOUR_OF_UNITS) % _COLOURS) for power in powers}
-        return render("tokens", rows=rows, places=places)
+        return render("tokens", rows=rows, places=places, about=_ABOUT)
 
     gr.Markdown("A stock tokenizer cuts numbers wherever its vocabulary allows. Here are numeracy's formats.")
     examples = gr.Column()

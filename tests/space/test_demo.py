@@ -1,6 +1,5 @@
 """The demo, through its functions, its API and a browser."""
 
-import ast
 import asyncio
 import html
 import json
@@ -82,6 +81,27 @@ def test_each_example_is_answered_with_its_operands_marked(models, example, answ
 
 
 @pytest.mark.parametrize(
+    ("passage", "question", "shown"),
+    [
+        ("A pen costs $20.30 and a book costs $26.30.", "What do they cost together?", "$46.60"),
+        ("Ann has 1,246,000 pens and buys 649 more.", "How many pens does she have?", "1,246,649"),
+        ("A pen costs 1.250,50 € and a book costs 10,20 €.", "What do they cost together?", "€1.260,70"),
+    ],
+)
+def test_an_answer_is_written_as_the_visitor_writes_numbers(models, passage, question, shown):
+    assert found('class="answer[^>]*>([^<]*)', asked(models, passage, question, locale="detect")) == [shown]
+
+
+def test_a_refusal_says_what_is_missing(models):
+    assert 'no number for "some of them"' in html.unescape(asked(models, *ask_tab.EXAMPLES["A missing number"]))
+
+
+def test_a_summary_with_decimal_commas_is_detected():
+    page = check_tab.checked("Item\t2024\nSales\t1.480,75 €", None, None, "Sales were 1.408,75 € in 2024.", "detect")
+    assert found("<ins>([^<]*)", page) == ["1.480,75 €"]
+
+
+@pytest.mark.parametrize(
     ("given", "message"),
     [
         ({"question": " "}, "The question is empty"),
@@ -98,7 +118,7 @@ def test_each_example_is_answered_with_its_operands_marked(models, example, answ
         ({"file": ("t.json", b"[{")}, "^t.json"),
         ({"file": ("t.jsonl", b"".join(b'{"%d": 1}\n' % key for key in range(50_000)))}, "more than 200,000 cells"),
         ({"file": ("t.png", b"\x89PNG")}, "cannot read t.png"),
-        ({"file": ("t.csv", b"a,b\n1,2"), "passage": "And this."}, "both a text and an uploaded file"),
+        ({"passage": "a;b\nx;1.200", "locale": "detect"}, "Choose how numbers are written"),
     ],
 )
 def test_bad_input_gets_a_message(models, tmp_path, given, message):
@@ -206,6 +226,7 @@ def test_the_endpoints_return_the_librarys_json_or_the_cause(address):
     assert set(client.view_api(return_format="dict")["named_endpoints"]) == {f"/{name}" for name in CALLS}
     for name, (arguments, library) in CALLS.items():
         assert client.predict(**arguments, api_name=f"/{name}") == library(*arguments.values())
+    assert client.predict("1.234,56 €", api_name="/find_numbers")[0]["value"] == "1234.56"
     for arguments, message in (({"question": " "}, "is empty"), ({"question": "Why?", "model": "gpt2"}, "no model")):
         with pytest.raises(AppError, match=message):
             client.predict(**arguments, api_name="/ask")
@@ -227,7 +248,7 @@ def test_an_agent_gets_them_as_mcp_tools(address):
     assert [tool.name for tool in tools] == list(CALLS)
     assert all(tool.description and tool.inputSchema["properties"]["locale"]["description"] for tool in tools)
     for result, (arguments, library) in zip(results, CALLS.values(), strict=True):
-        assert ast.literal_eval(result.content[0].text) == library(*arguments.values())
+        assert json.loads(result.content[0].text) == library(*arguments.values())
 
 
 def test_a_taken_port_and_a_missing_model_are_explained(cli, models, monkeypatch):
@@ -251,7 +272,9 @@ def test_every_tab_works_in_a_browser_and_shows_text_as_text(browser, address, t
     expect(result.locator("mark")).to_have_text(["1250", "1475"])
     (tmp_path / "sales.csv").write_text("Region;2023;2024\nNorth;1.250,5;2.501\n<b>South</b>;980;931\n")
     page.locator("input[type=file]").first.set_input_files(tmp_path / "sales.csv")
-    expect(page.get_by_label("Passage")).to_have_value("")
+    expect(page.get_by_label("Passage")).to_be_disabled()
+    expect(page.get_by_label("Passage")).to_have_value(ask_tab.EXAMPLES["A table"][0])
+    expect(result).to_contain_text(re.compile(r"as it was read[\s\S]*1250.5"))
     page.get_by_role("radio", name="1.234,5").check()
     click("Answer")
     expect(result.locator(".answer")).to_have_text("100%")
@@ -265,6 +288,7 @@ def test_every_tab_works_in_a_browser_and_shows_text_as_text(browser, address, t
     page.locator("input[type=file]").first.set_input_files(tmp_path / "book.xlsx")
     page.get_by_label("Sheet").first.click()
     page.get_by_role("option", name="Later").click()
+    expect(result).to_contain_text(re.compile(r'"Later", as it was read[\s\S]*77'))
     page.get_by_role("textbox", name="Question").fill("What were the sales of North?")
     click("Answer")
     expect(result.locator(".answer")).to_have_text("77")
@@ -333,6 +357,7 @@ def test_without_a_users_model_it_answers_on_a_phone_and_no_tab_is_too_wide(brow
     for name in ("Contextual bias", "Tokens", "Check numbers", "Results", "Ask"):
         open_tab(page, name)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
+        assert page.locator(".figures").evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth)")
 
 
 @pytest.mark.slow
@@ -368,3 +393,7 @@ def test_a_visitor_can_choose_a_model_that_writes_its_calculation(browser, addre
     page.get_by_role("button", name="Answer", exact=True).click()
     expect(page.locator("#ask-result .answer")).to_have_text(re.compile("49,?464,?025"), timeout=120_000)
     expect(page.locator("#ask-result mark")).to_have_count(2)
+    page.get_by_label("Passage").fill("Mia bought 6 notebooks and some pens. The notebooks cost $3 each.")
+    page.get_by_role("textbox", name="Question").fill("How much did she spend on pens?")
+    page.get_by_role("button", name="Answer", exact=True).click()
+    expect(page.locator("#ask-result")).to_contain_text('no number for "some pens"')

@@ -33,9 +33,10 @@ _STRAY = 10  # A number in the other mark is a slip where this many more show th
 
 
 class UnclearNumbersError(NumeracyError):
-    def __init__(self, cause: str, advice: str) -> None:
+    def __init__(self, cause: str, advice: str, shown_locale: str | None = None) -> None:
         super().__init__(f"{cause} {advice}")
         self.cause = cause
+        self.shown_locale = shown_locale  # Where a number can only be in another locale.
 
 
 class _Seen(NamedTuple):
@@ -129,7 +130,7 @@ class DecimalMarks:
         other = _LOCALE_WITH[self._other]
         advice = f"Pass --locale {other} (in Python, locale={other!r}) if {self._other!r} is the decimal mark"
         rest = f"--locale {self.locale}" if may_keep_locale else f"write it with {self.own!r}"
-        return UnclearNumbersError(cause, f"{advice}, or else {rest}.")
+        return UnclearNumbersError(cause, f"{advice}, or else {rest}.", None if may_keep_locale else other)
 
     def resolve(self) -> None:
         if "other" in self._cells:
