@@ -17,6 +17,7 @@ from numeracy.model_cards.score_tables import (
     calculator_rows,
     score_rows,
 )
+from numeracy.model_cards.weaknesses import weaknesses
 from numeracy.models.bundled import bundled_names
 
 ORGANISATION = "numeracy"
@@ -24,6 +25,8 @@ ORGANISATION = "numeracy"
 OWN_FOLDER = '"."  # This folder, or its id on the Hub.'
 
 _TAGS = ["numeracy", "custom_code"]
+# An underscore inside a word is no emphasis. Dollar signs begin a formula.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 class Facts(Protocol):
@@ -39,25 +42,25 @@ class Facts(Protocol):
     def hub_id(self) -> str | None: ...
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     """Users' names for files and splits must not become Markdown or HTML."""
-    return re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(str(value).split()))
+    return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
 
 
 def markdown_table(rows: list[list[str]]) -> str:
-    lines = [" | ".join(map(_as_text, row)) for row in rows]
+    lines = [" | ".join(map(as_text, row)) for row in rows]
     lines.insert(1, " | ".join(["---"] * len(rows[0])))
     return "\n".join(f"| {line} |" for line in lines)
 
 
-def _render(template: str, **values: Any) -> str:
+def render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=PackageLoader("numeracy.model_cards"),
         undefined=StrictUndefined,
         keep_trailing_newline=True,
         trim_blocks=True,
     )
-    environment.filters |= {"text": _as_text, "table": markdown_table}
+    environment.filters |= {"text": as_text, "table": markdown_table}
     return environment.get_template(template).render(**values)
 
 
@@ -79,7 +82,7 @@ def dataset_card(
         configs=configs,
     )
     sizes = [[config, split, f"{rows:,}"] for config, splits in row_counts.items() for split, rows in splits.items()]
-    text = _render(f"{name}.md", metadata=metadata.to_yaml(), sizes=[["Config", "Split", "Rows"], *sizes], **details)
+    text = render(f"{name}.md", metadata=metadata.to_yaml(), sizes=[["Config", "Split", "Rows"], *sizes], **details)
     return str(DatasetCard(text))
 
 
@@ -114,6 +117,12 @@ def model_card(
         "metadata": metadata.to_yaml(),
         "location": OWN_FOLDER,
         "base": base,
+        "weaknesses": weaknesses(
+            (tests or record)["metrics"],
+            None if tests else record["metrics_before"],
+            is_benchmark=bool(tests),
+            mixed_in=[source.name for source in data],
+        ),
         "table_stage": record.get("table_stage"),
         "credits": {name: facts.credit for name, facts in datasets.items() if facts.credit},
         "licences": [["Trained on", "Licence"], *([source.name, source.licence] for source in data)],
@@ -122,7 +131,7 @@ def model_card(
             each.name for each in licences.model_terms(record) if licences.is_noncommercial(each.licence)
         ],
     }
-    return str(ModelCard(_render("model.md", **values)))
+    return str(ModelCard(render("model.md", **values)))
 
 
 def unrecorded_model_card(name: str, model: Record, base: str | None) -> str:
@@ -138,7 +147,7 @@ def unrecorded_model_card(name: str, model: Record, base: str | None) -> str:
         library_name="transformers", license=UNKNOWN, tags=_TAGS, base_model=base, pipeline_tag=tag
     ).to_yaml()
     values = {"model": model, "data": {"has_questions": True}, "location": OWN_FOLDER}
-    return str(ModelCard(_render("unrecorded-model.md", metadata=metadata, name=name, **values)))
+    return str(ModelCard(render("unrecorded-model.md", metadata=metadata, name=name, **values)))
 
 
 def _hub_id(source: licences.Source, organisation: str) -> str | None:
