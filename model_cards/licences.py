@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from huggingface_hub import RepoCard, hf_hub_download
+from huggingface_hub.repocard import REGEX_YAML_BLOCK
 
 from numeracy.io.downloads import is_hub_id
 from numeracy.io.records import Record
@@ -40,7 +41,7 @@ def metadata_of(card: RepoCard) -> dict[str, Any]:
 def _card_data(name: str, repo_type: str) -> dict[str, Any]:
     try:
         card = hf_hub_download(name, "README.md", repo_type=repo_type) if is_hub_id(name) else Path(name, "README.md")
-        return metadata_of(RepoCard(read_text(Path(card))))
+        return metadata_of(read_card(read_text(Path(card))))
     except Exception as error:  # noqa: BLE001 - A card that is missing, broken or out of reach must not stop a run.
         _logger.debug("%s has no readable card: %s", name, error)
         return {}
@@ -133,7 +134,8 @@ def check_licence(licence: object, terms: list[Source], what: str) -> None:
 
 def read_card(text: str) -> RepoCard:
     try:
-        return RepoCard(text)
+        # Without metadata, the library would log a warning at every reading.
+        return RepoCard(text if REGEX_YAML_BLOCK.search(text) else f"---\n{{}}\n---\n{text}")
     except Exception as error:  # YAML has errors of its own, beside ValueError.
         cause = " ".join(str(error).split())
         raise NumeracyError(f"The metadata at the top of README.md is broken: {cause}. Correct it.") from error

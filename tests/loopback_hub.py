@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 import threading
+import zlib
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -27,8 +28,13 @@ class Repository:
     @property
     def sha(self):
         return hashlib.sha1(
-            str(sorted((name, len(content)) for name, content in self.files.items())).encode()
+            str(sorted((name, zlib.crc32(content)) for name, content in self.files.items())).encode()
         ).hexdigest()
+
+    def entry(self, path):
+        described = {"size": len(self.files[path]), "oid": self.oid(path)}
+        lfs = {"lfs": described | {"pointerSize": 130}} if path.endswith(_LFS_ENDINGS) else {}
+        return {"type": "file", "path": path} | described | lfs
 
     def oid(self, path):
         content = self.files[path]
@@ -43,6 +49,7 @@ class Hub:
     repositories: dict = field(default_factory=dict)  # By kind and id.
     blobs: dict = field(default_factory=dict)
     blob_uploads: int = 0
+    has_paid_plan: bool = True
     faults: dict = field(default_factory=dict)  # For a part of a path: a status, or "drop" to hang up.
 
 
@@ -92,11 +99,13 @@ class _Handler(BaseHTTPRequestHandler):
     def create(self):
         asked = json.loads(self.body)
         kind, name = asked.get("type", "model"), f"{asked['organization']}/{asked['name']}"
+        if kind == "space" and not self.hub.has_paid_plan:
+            return self.reply({"error": "Payment required"}, 402)
         status = 409 if (kind, name) in self.hub.repositories else 200
         self.hub.repositories.setdefault(
             (kind, name), Repository(asked.get("visibility") == "private", asked.get("sdk"))
         )
-        self.reply({"url": f"{self.hub.address}/{'' if kind == 'model' else f'{kind}s/'}{name}"}, status)
+        return self.reply({"url": f"{self.hub.address}/{'' if kind == 'model' else f'{kind}s/'}{name}"}, status)
 
     def validate(self):
         self.reply({})
@@ -130,6 +139,9 @@ class _Handler(BaseHTTPRequestHandler):
     def commit(self, repository):
         for line in map(json.loads, self.body.splitlines()[1:]):
             file = line["value"]
+            if line["key"] == "deletedFile":
+                del repository.files[file["path"]]
+                continue
             content = self.hub.blobs[file["oid"]] if line["key"] == "lfsFile" else base64.b64decode(file["content"])
             repository.files[file["path"]] = content
         repository.commits += 1
@@ -144,9 +156,7 @@ class _Handler(BaseHTTPRequestHandler):
     def entries(self, repository, paths):
         folders = {path.rpartition("/")[0] for path in repository.files}
         return [
-            {"type": "file", "path": path, "size": len(repository.files[path]), "oid": repository.oid(path)}
-            if path in repository.files
-            else {"type": "directory", "path": path, "oid": "0" * 40}
+            repository.entry(path) if path in repository.files else {"type": "directory", "path": path, "oid": "0" * 40}
             for path in paths
             if path in repository.files or path in folders
         ]

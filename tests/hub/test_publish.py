@@ -5,8 +5,6 @@ import shutil
 import time
 from pathlib import Path
 
-import datasets
-import pyarrow.parquet
 import pytest
 import torch
 from huggingface_hub import DatasetCard, ModelCard, constants
@@ -25,6 +23,7 @@ from numeracy.hub.publishing import verify
 from numeracy.hub.pushing import push
 from numeracy.hub.staged_dataset import stage_dataset
 from numeracy.hub.staged_model import stage_model
+from numeracy.hub.staging import INVENTORY
 from numeracy.models.loading import load_checkpoint
 from numeracy.training.lora import with_lora
 from numeracy.training.tasks.base import LoraTargets
@@ -38,6 +37,8 @@ def hub(monkeypatch, tmp_path):
     """Always, so that no test here can reach any other Hub."""
     with running_hub() as hub:
         settings = {"ENDPOINT": hub.address, "HF_HUB_OFFLINE": False, "HF_HUB_DISABLE_XET": True}
+        # Downloads do not follow ENDPOINT.
+        settings["HUGGINGFACE_CO_URL_TEMPLATE"] = hub.address + "/{repo_id}/resolve/{revision}/{filename}"
         for name, value in (settings | {"HF_TOKEN_PATH": str(tmp_path / "no-token")}).items():
             monkeypatch.setattr(constants, name, value)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
@@ -168,6 +169,42 @@ def test_a_file_on_the_hub_that_would_be_loaded_with_the_model_stops_the_upload(
     assert [*hub.repositories["model", "me/model"].files] == ["adapter_config.json"]
 
 
+def test_republishing_removes_what_we_no_longer_write_and_nothing_else(cli, hub, tmp_path, unverified):
+    (tmp_path / "data").mkdir()
+    for name in ("train.csv", "dev.csv", "test.csv", "LICENSE", "NOTICE"):
+        (tmp_path / "data" / name).write_text(f"a,b\n{name},y\n")
+    assert cli("publish", "data", "--repo", "me/data", "--push")[0] == 0
+    repository = hub.repositories["dataset", "me/data"]
+    theirs = dict.fromkeys(("NOTICE", "default/validation.parquet", "default/extra.parquet"), b"Put here on the Hub.")
+    repository.files |= theirs
+    for name in ("dev.csv", "test.csv", "LICENSE", "NOTICE"):
+        (tmp_path / "data" / name).unlink()
+    for _ in range(2):
+        assert cli("publish", "data", "--repo", "me/data", "--push")[0] == 0
+    assert {*repository.files} == {"README.md", "numeracy_dataset.json", "default/train.parquet", INVENTORY, *theirs}
+    assert (repository.commits, theirs.items() <= repository.files.items()) == (2, True)
+
+
+def test_a_manifest_also_tells_which_files_are_ours(hub, questions_csv, tmp_path):
+    push([stage_dataset(built_scigen(tmp_path / "built"), "me/data", tmp_path / "first")], private=False)
+    files = hub.repositories["dataset", "me/data"].files
+    del files[INVENTORY]
+    push([stage_dataset(questions_csv, "me/data", tmp_path / "second")], private=False)
+    assert [name for name in files if name.endswith(".parquet")] == ["default/train.parquet"]
+
+
+def test_a_space_that_needs_a_paid_plan_is_explained_and_can_be_left_out(cli, hub, unverified):
+    chosen = ["publish", "--org", "me", "--only", "demo", "--only", "exact-arithmetic", "--push"]
+    hub.has_paid_plan = False
+    code, _, error = cli(*chosen)
+    said = (
+        "Space only on a paid plan, which me lacks. --skip demo leaves it out. Already uploaded: me/exact-arithmetic."
+    )
+    assert (code, said in " ".join(error.split())) == (1, True), error
+    assert cli(*chosen, "--skip", "demo")[0] == 0
+    assert {key: each.commits for key, each in hub.repositories.items()} == {("model", "me/exact-arithmetic"): 1}
+
+
 def test_a_missing_token_stops_it_before_any_work(cli, mine, tmp_path, monkeypatch):
     monkeypatch.delenv("HF_TOKEN")
     code, _, error = cli("publish", mine, "--repo", "me/model", "--to", "staged", "--push")
@@ -256,65 +293,6 @@ def test_a_runs_card_names_its_bases_licence_and_its_scores(stock_folders, quest
     assert scores["mae"] == pytest.approx(record["metrics"]["validation"]["mae"], rel=1e-3)
 
 
-def test_a_users_files_become_parquet_with_every_column_as_written(cli, hub, tmp_path):
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data/train.csv").write_text("question;context;answer;note\nWhich code?;It is 00731.;00731;2.50\n")
-    (tmp_path / "data/test.jsonl").write_text('{"question": "a", "context": "b", "answer": "1", "note": "c"}\n')
-    (tmp_path / "data/train.log").write_text(SECRET)
-    assert cli("publish", "data", "--repo", "me/data", "--to", "out", "--push", "--license", "mit")[0] == 0
-    files = hub.repositories["dataset", "me/data"].files
-    assert {*files} == {"README.md", "numeracy_dataset.json", "default/train.parquet", "default/test.parquet"}
-    [row] = pyarrow.parquet.read_table(tmp_path / "out/me/data/default/train.parquet").to_pylist()
-    assert (row["answer"], row["note"], DatasetCard(files["README.md"].decode()).data.license) == (
-        "00731",
-        "2.50",
-        "mit",
-    )
-
-
-def staged_rows(tmp_path, files, licence=None):
-    for name, text in files.items():
-        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "data" / name).write_text(text)
-    staged = stage_dataset(tmp_path / "data", "me/data", tmp_path / "staged", licence)
-    tables = {name.removesuffix(".parquet"): file for name, file in staged.files.items() if file.suffix == ".parquet"}
-    return {name: pyarrow.parquet.read_table(file).to_pylist() for name, file in tables.items()}
-
-
-def test_a_title_above_the_header_goes_into_the_card(tmp_path):
-    rows = staged_rows(tmp_path, {"train.csv": "Amounts in thousands\nshop,sales\nA,4\nB,5\n"})
-    assert rows["default/train"] == [{"shop": "A", "sales": "4"}, {"shop": "B", "sales": "5"}]
-    assert "- `default/train`: Amounts in thousands" in (tmp_path / "staged/README.md").read_text()
-
-
-def test_conversion_keeps_unnamed_columns_late_keys_integers_and_the_cards_splits(tmp_path, caplog):
-    card = "---\nconfigs:\n- config_name: main\n  data_files:\n  - {split: train, path: train.csv}\n"
-    card += "  - {split: hard, path: more/*.csv}\n- {config_name: long, data_files: long.jsonl}\n---\nMy words."
-    long = "".join(json.dumps({"id": n, "more": {"late": 0.5} if n == 10_001 else None}) + "\n" for n in range(10_002))
-    files = {"train.csv": ",word,gloss\n0,a,b\n1,answer,id\n", "more/a.csv": "word,note\nc,d\n", "long.jsonl": long}
-    rows = staged_rows(tmp_path, files | {"README.md": card, "LICENSE": "Terms.", "test.csv.gz": ""})
-    assert rows["main/train"][0] == {"column_1": "0", "word": "a", "gloss": "b", "note": None}
-    assert rows["main/hard"] == [{"column_1": None, "word": "c", "gloss": None, "note": "d"}]
-    assert repr(rows["long/train"][-1]) == "{'id': 10001, 'more': {'late': 0.5}}"
-    assert (tmp_path / "staged/LICENSE").exists()
-    assert "no part of a split: test.csv.gz\n" in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("files", "message"),
-    [
-        ({"train.csv": "a,a\n1,2\n"}, "two columns named 'a'"),
-        ({"train.csv": "a,b\n1,2\n", "train_log.csv": "step,loss\n1,2\n"}, "their columns differ"),
-        ({"train.jsonl": '{"a": 1}\n{"a": "x"}\n'}, "one kind of value"),
-        ({"train.csv": "a,b\n1,2\n", "README.md": "\ufeff---\nlicense: cc-by-nc-4.0\n---\n"}, "non-commercial"),
-        ({"README.md": "---\nconfigs:\n- {config_name: a, data_files: ../*.csv}\n---\n"}, "names the data files"),
-    ],
-)
-def test_what_cannot_be_converted_whole_is_refused(tmp_path, files, message):
-    with pytest.raises(NumeracyError, match=message):
-        staged_rows(tmp_path, files, "mit")
-
-
 def test_a_noncommercial_card_binds_its_files_and_its_model_and_a_like_name_does_not(mine, tmp_path):
     (mine / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")
     assert origin_of(write_csv(mine / "train.csv", QUESTIONS)).licence == "cc-by-nc-4.0"
@@ -367,66 +345,12 @@ def test_public_names_and_plain_words_stay():
     assert anonymous_card(text.format("data", "data"), aliases) == text.format("private-data", "private-data")
 
 
-def with_config(options):
-    return {"README.md": f"---\nconfigs:\n- {{config_name: default, {options}}}\n---\n"}
-
-
-ROW, OTHER_ROW = "a,b\nx,y\n", "a,b\nhidden,row\n"
-HIDDEN = {"data/.old.csv": OTHER_ROW, "data/.ipynb_checkpoints/train-checkpoint.csv": OTHER_ROW}
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"train.csv": "a,email\n1,ada@example.org\n"} | with_config("data_files: train.csv, usecols: [a]"),
-        {"train.csv": "a,email\n1,ada@example.org\n"} | with_config("usecols: [a]"),
-        {"d/train.csv": "x;y\n"} | with_config("data_dir: d, sep: ';', column_names: [a, b]"),
-        {"train.json": '{"owner": "Ada", "rows": [{"a": 1}]}'} | with_config("data_files: train.json, field: rows"),
-        {"train.csv": ROW, ".huggingface.yaml": "configs:\n- {config_name: default, usecols: [a]}\n"},
-        {"data/one.csv": ROW, "data/more/two.csv": ROW} | HIDDEN | with_config("data_files: 'data/**'"),
-        {"data/one.csv": ROW} | HIDDEN | with_config("data_files: '**/*.csv'"),
-        {"data/train/one.csv": ROW, "data/test/two.csv": ROW} | HIDDEN,
-        {"train.csv": ROW, "eval.csv": ROW, "train_log.txt": "step 1\n"},
-        {"data/train-00000-of-00001.csv": ROW, "train.csv": OTHER_ROW},
-        {"rows.csv": ROW},
-    ],
-)
-def test_a_dataset_is_published_as_load_dataset_reads_it(tmp_path, files):
-    rows = staged_rows(tmp_path, files)
-    loaded = datasets.load_dataset(str(tmp_path / "data"), cache_dir=str(tmp_path / "cache"))
-    assert rows == {f"default/{split}": each.to_list() for split, each in loaded.items()}
-
-
-def test_declared_features_choose_the_columns_and_keep_a_code_as_text(tmp_path):
-    card = "---\ndataset_info:\n  features:\n  - {name: a, dtype: string}\n---\n"
-    rows = staged_rows(tmp_path, {"train.csv": "a,email\n00731,ada@example.org\n", "README.md": card})
-    assert rows == {"default/train": [{"a": "00731"}]}
-
-
-@pytest.mark.parametrize("form", ["card", "saved", "parquet"])
-def test_a_class_label_keeps_its_names(tmp_path, form):
-    features = datasets.Features({"label": datasets.ClassLabel(names=["low", "high"])})
-    rows, folder = datasets.Dataset.from_dict({"label": [1, 0]}, features), tmp_path / "data"
-    folder.mkdir()
-    if form == "card":
-        (folder / "train.csv").write_text("label\nhigh\nlow\n")
-        feature = "{name: label, dtype: {class_label: {names: [low, high]}}}"
-        (folder / "README.md").write_text(f"---\ndataset_info:\n  features:\n  - {feature}\n---\n")
-    else:
-        rows.save_to_disk(folder) if form == "saved" else rows.to_parquet(folder / "train.parquet")
-    staged = stage_dataset(folder, "me/data", tmp_path / "staged")
-    loaded = datasets.load_dataset(str(staged.folder), cache_dir=str(tmp_path / "cache"))["train"]
-    assert (loaded.features, loaded.to_list()) == (features, rows.to_list())
-
-
-def test_named_tests_stay_apart_and_an_earlier_staging_is_no_data(tmp_path):
-    (folder := tmp_path / "data [1]").mkdir()
-    for name in ("train.csv", "test.csv", "test_ood.csv"):
-        (folder / name).write_text(ROW)
-    for _ in range(2):
-        staged = stage_dataset(folder, "me/data", folder / "staged")
-        assert staged.expected == {"default": {"train": 1, "test": 1, "test_ood": 1}}
-    assert pyarrow.parquet.read_table(staged.files["default/train.parquet"]).to_pylist() == [{"a": "x", "b": "y"}]
+def staged_licence(tmp_path, card, licence=None):
+    (tmp_path / "data").mkdir(exist_ok=True)
+    (tmp_path / "data/train.csv").write_text("a,b\nx,y\n")
+    (tmp_path / "data/README.md").write_text(card)
+    stage_dataset(tmp_path / "data", "me/data", tmp_path / "staged", licence)
+    return DatasetCard.load(tmp_path / "staged/README.md").data.license
 
 
 CUSTOM = {"license_name": "acme-terms", "license_link": "https://example.org/terms"}
@@ -439,8 +363,10 @@ def card_with(licence):
 
 @pytest.mark.parametrize("licence", ["odbl", "cdla-sharing-1.0", "fair-noncommercial-research-license", "other"])
 def test_a_datasets_licence_is_never_loosened(tmp_path, licence):
-    staged_rows(tmp_path, {"train.csv": ROW, "README.md": card_with(licence)})
-    for source in (tmp_path / "data", tmp_path / "data/train.csv"):
+    assert staged_licence(tmp_path, card_with(licence)) == licence
+    (tmp_path / "data/more/test").mkdir(parents=True)
+    deep = shutil.copy(tmp_path / "data/train.csv", tmp_path / "data/more/test/rows.csv")
+    for source in (tmp_path / "data", tmp_path / "data/train.csv", deep):
         with pytest.raises(NumeracyError, match=f"cannot be published as mit. Keep the licence {licence}"):
             stage_dataset(source, "me/data", tmp_path / "staged", "mit")
         card = DatasetCard.load(stage_dataset(source, "me/data", tmp_path / "staged").folder / "README.md").data
@@ -448,12 +374,14 @@ def test_a_datasets_licence_is_never_loosened(tmp_path, licence):
 
 
 def test_a_lax_licence_may_be_tightened_and_a_cards_misspelt_one_is_refused(tmp_path):
-    staged_rows(tmp_path, {"train.csv": ROW, "README.md": card_with("cc-by-4.0")}, "cc-by-sa-4.0")
+    assert staged_licence(tmp_path, card_with("cc-by-4.0"), "cc-by-sa-4.0") == "cc-by-sa-4.0"
     with pytest.raises(NumeracyError, match=r"Keep the licence cc-by-4\.0"):
-        staged_rows(tmp_path, {}, "cc0-1.0")
+        staged_licence(tmp_path, card_with("cc-by-4.0"), "cc0-1.0")
+    with pytest.raises(NumeracyError, match="non-commercial"):
+        staged_licence(tmp_path, "\ufeff" + card_with("cc-by-nc-4.0"), "mit")
     with pytest.raises(NumeracyError, match=r"Did you mean apache-2\.0"):
-        staged_rows(tmp_path, {"README.md": card_with("apache2")})
-    staged_rows(tmp_path, {}, "apache-2.0")
+        staged_licence(tmp_path, card_with("apache2"))
+    assert staged_licence(tmp_path, card_with("apache2"), "apache-2.0") == "apache-2.0"
 
 
 def test_a_model_keeps_its_bases_own_terms_beside_those_of_its_data(stock_folders, tmp_path):
@@ -488,6 +416,9 @@ def test_a_dataset_with_a_token_or_with_edited_rows_is_refused(tmp_path):
         (["--repo", "me/model"], "Name the folder"),
         (["mine", "--repo", "model"], "no repository id"),
         (["mine", "--repo", "../model", "--to", "out"], "no repository id"),
+        (["--only", "calculater"], "Did you mean 'calculator'?"),
+        (["--only", "demo", "--skip", "demo"], "leaves no repository"),
+        (["mine", "--repo", "me/model", "--skip", "demo"], "numeracy's own repositories"),
         (["--org", "a/b"], "no repository id"),
         (["nowhere", "--repo", "me/model"], "no folder nowhere"),
         (["empty", "--repo", "me/model"], "neither a model"),

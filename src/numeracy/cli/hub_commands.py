@@ -19,6 +19,12 @@ def publish(
     repo: Annotated[str | None, typer.Option(help="The id for your folder, as OWNER/NAME.")] = None,
     to: Annotated[Path | None, typer.Option(help="Keep each staged repository here, as OWNER/NAME.")] = None,
     org: Annotated[str | None, typer.Option(help="The owner of numeracy's repositories. Default: numeracy.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Take this one of numeracy's repositories. Repeatable.")
+    ] = None,
+    skip: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Leave out this one, such as demo. Repeatable.")
+    ] = None,
     push: Annotated[bool, typer.Option("--push", help="Upload to the Hub. Nothing else does.")] = False,
     private: Annotated[bool, typer.Option("--private", help="Upload to private repositories.")] = False,
     licence: Annotated[
@@ -33,6 +39,8 @@ def publish(
         raise NumeracyError(f"--{given[0]} is for a folder of your own. Name the folder first.")
     if folder is not None and (org or not repo):
         raise NumeracyError(f"Say where {folder} goes with --repo OWNER/NAME{', and leave out --org' * bool(org)}.")
+    if folder is not None and (only or skip):
+        raise NumeracyError(f"--only and --skip choose among numeracy's own repositories. Leave them or {folder} out.")
 
     from numeracy.hub import publishing, pushing
     from numeracy.model_cards.cards import ORGANISATION
@@ -40,7 +48,7 @@ def publish(
     if folder is not None and repo:
         plan = publishing.own_repository(folder, repo, licence, sheet)
     else:
-        plan = publishing.our_repositories(ORGANISATION if org is None else org)
+        plan = publishing.our_repositories(ORGANISATION if org is None else org, only or (), skip or ())
     if push:
         pushing.check_access()
     with tempfile.TemporaryDirectory() as scratch:

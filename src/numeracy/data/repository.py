@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable
+import math
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from numeracy.data.catalog import DATASETS
 from numeracy.data.origins import dataset_licence
 from numeracy.dataset_scripts.built import BuiltDataset
 from numeracy.io.records import MANIFEST, Record, read_record, write_record
+from numeracy.io.tables import is_loaded
 from numeracy.io.writing import check_writable, file_sha256, is_as_listed, replacing_folder
 from numeracy.model_cards.cards import dataset_card
 from numeracy.modeling.errors import NumeracyError
@@ -21,6 +22,7 @@ from numeracy.modeling.errors import NumeracyError
 _logger = logging.getLogger(__name__)
 
 _ROWS_IN_MEMORY = 10_000
+_ROW_GROUP_BYTES = 100_000_000  # As in `datasets`. The Hub's viewer refuses a group of over three times as much.
 
 
 def check_destination(out: Path, name: str) -> None:
@@ -80,17 +82,22 @@ def write_files(dataset: BuiltDataset, draft: Path) -> Record:
     return write_record(draft / MANIFEST, manifest)
 
 
-def _write_split(rows: Iterable[dict[str, Any]], path: Path) -> int:
-    if isinstance(rows, pyarrow.Table):  # It has its types already.
+def _write_split(rows: Any, path: Path) -> int:
+    """With a page index and bounded row groups, which the Hub's viewer needs."""
+    if is_loaded(rows):  # A user's `Dataset`, which has its types already.
         if len(rows):
-            pyarrow.parquet.write_table(rows, path)
+            with path.open("wb") as file:  # `datasets` would read the path as a pattern.
+                rows.to_parquet(file)
         return len(rows)
     remaining, count = iter(rows), 0
     if batch := list(islice(remaining, _ROWS_IN_MEMORY)):
         schema = pyarrow.Table.from_pylist(batch).schema
-        with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        with pyarrow.parquet.ParquetWriter(path, schema, write_page_index=True) as writer:
             while batch:
-                writer.write_table(pyarrow.Table.from_pylist(batch, schema))
+                table = pyarrow.Table.from_pylist(batch, schema)
+                writer.write_table(
+                    table, math.ceil(len(table) * _ROW_GROUP_BYTES / max(table.nbytes, _ROW_GROUP_BYTES))
+                )
                 count += len(batch)
                 batch = list(islice(remaining, _ROWS_IN_MEMORY))
     return count

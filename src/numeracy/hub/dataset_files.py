@@ -1,29 +1,47 @@
-"""Which of a folder's files `load_dataset` reads, for which config and split, and what it makes of them."""
+"""Loads a user's dataset with `load_dataset`, which alone decides its files, configs, splits and columns."""
 
-import glob
-import tempfile
-from collections import Counter
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow.parquet
 import yaml
 
-from numeracy.data.splits import SplitFiles, folder_files, no_splits
-from numeracy.dataset_scripts.built import DEFAULT_CONFIG, in_usual_order
+from numeracy.data.sources import load_saved
+from numeracy.dataset_scripts.built import DEFAULT_CONFIG
+from numeracy.hub.file_tables import file_table
+from numeracy.hub.misreadings import check_delimited, check_json
 from numeracy.hub.staging import INVENTORY
-from numeracy.io.downloads import explain_loading_errors
+from numeracy.io.downloads import causes_of
+from numeracy.io.sheets import is_workbook
 from numeracy.io.tables import TABLE_SUFFIXES
 from numeracy.io.text_files import read_text
 from numeracy.model_cards.licences import metadata_of, read_card
-from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.errors import NumeracyError, first_few
 
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_logger = logging.getLogger(__name__)
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+# The other builders of `datasets` give paths to files on this machine, such as images.
+_ENDINGS = {
+    "csv": (".csv", ".tsv"),
+    "json": (".json", ".jsonl", ".ndjson"),
+    "parquet": (".parquet",),
+    "arrow": (".arrow",),
+    "text": (".txt",),
+}
 _NO_OPTIONS = {"config_name", "data_files", "data_dir", "default", "description", "version"}
+_NAME_THE_FILES = "Name its data files in the configs of README.md, or pass one file."
+_MEND = "Correct the files, or say in the configs of README.md which of them to read and how."
 
 
-class Config(NamedTuple):
-    splits: SplitFiles
-    needs_datasets: bool  # It has options, such as `usecols`, features, or a format that our reader lacks.
+class Loaded(NamedTuple):
+    configs: dict[str, dict[str, Any]]  # A `Dataset` by config, the default first, and by split.
+    files: set[Path]  # Those that were read.
+    titles: list[str]  # What stood above the header of a sheet.
 
 
 def data_format(file: Path) -> str | None:
@@ -32,118 +50,144 @@ def data_format(file: Path) -> str | None:
     return suffix if suffix in (*TABLE_SUFFIXES, ".arrow") else None
 
 
-def configs_of(source: Path) -> dict[str, Config]:
-    """The default one first."""
-    metadata = _metadata(source)
-    declared = metadata.get("configs") or [{"config_name": DEFAULT_CONFIG}]
-    if not (isinstance(declared, list) and all(isinstance(each, dict) and "config_name" in each for each in declared)):
-        raise NumeracyError("The configs in README.md must be a list, each with a config_name. Correct them.")
-    has_features = bool(metadata.get("dataset_info")) or (source / "dataset_infos.json").is_file()
-    found = {}
-    for config in sorted(declared, key=lambda each: not each.get("default")):
-        splits = _splits(source, config)
-        is_foreign = any(file.suffix.lower() not in TABLE_SUFFIXES for files in splits.values() for file in files)
-        found[str(config["config_name"])] = Config(splits, has_features or is_foreign or bool({*config} - _NO_OPTIONS))
-    return found
+def load_own(source: Path, sheet: str | None, scratch: Path) -> Loaded:
+    """The rows lie in `scratch`. The usual cache would serve those of files that have changed since."""
+    import datasets  # Takes a second, and models do not need it.
+
+    _check_whole(source)
+    if (saved := load_saved(source)) is not None:
+        return Loaded(
+            {DEFAULT_CONFIG: saved if isinstance(saved, dict) else {"train": saved}}, {*source.rglob("*")}, []
+        )
+    view = scratch.resolve() / "view"
+    originals, titles = _lay_out(source, sheet, view)
+    declared = {str(each["config_name"]): each for each in _configs(_metadata(source))}
+    loaded = Loaded({}, set(), titles)
+    with _explained(source, view):
+        default = datasets.get_dataset_default_config_name(str(view))
+        for name in sorted(datasets.get_dataset_config_names(str(view)), key=lambda name: name != default):
+            options = {"path": str(view), "name": name, "cache_dir": str(scratch / "cache")}
+            builder = datasets.load_dataset_builder(**options)
+            _check_builder(source, builder, declared.get(name, {}))
+            for split, found in builder.config.data_files.items():
+                files = [_original(source, view, Path(file), builder.name, originals) for file in found]
+                _logger.info("%s/%s is read from %s.", name, split, first_few([str(file) for file in files]))
+                loaded.files.update(files)
+            # The card's row counts are those of an earlier day, and are not published.
+            builder.download_and_prepare(verification_mode="no_checks")
+            loaded.configs[name] = {str(split): rows for split, rows in builder.as_dataset().items()}
+            if builder.name == "csv":
+                check_delimited(source, loaded.configs[name], options, has_index=builder.config.index_col is not None)
+    for file in sorted(file for file in loaded.files if file.suffix == ".json" and file != source):
+        check_json(file)
+    return loaded
 
 
-def _metadata(source: Path) -> dict[str, Any]:
-    card, apart = source / "README.md", source / ".huggingface.yaml"
+def _metadata(folder: Path) -> dict[str, Any]:
+    card, apart = folder / "README.md", folder / ".huggingface.yaml"
     metadata = metadata_of(read_card(read_text(card))) if card.is_file() else {}
-    with explain_loading_errors("dataset", str(source)):
+    with _explained(folder, folder):
         return metadata | (yaml.safe_load(read_text(apart)) or {} if apart.is_file() else {})
 
 
-def _splits(source: Path, config: dict[str, Any]) -> SplitFiles:
-    from datasets.data_files import sanitize_patterns  # Takes a second, and models do not need it.
-
-    folder = source / str(config.get("data_dir") or "")
-    if not folder.resolve().is_relative_to(source.resolve()):
-        raise NumeracyError(f"README.md names the data_dir {config['data_dir']!r}, outside {source}. Correct it.")
-    if not config.get("data_files"):
-        return _by_name(folder)
-    with explain_loading_errors("dataset", str(source)):
-        declared = sanitize_patterns(config["data_files"])
-    splits: SplitFiles = {}
-    for split, patterns in declared.items():
-        for pattern in map(str, patterns):
-            is_inside = (
-                pattern and ":" not in pattern and not Path(pattern).is_absolute() and ".." not in Path(pattern).parts
-            )
-            if not (is_inside and (files := _matches(folder, [pattern]))):
-                raise NumeracyError(f"README.md names the data files {pattern!r}, which {source} lacks. Correct it.")
-            splits.setdefault(str(split), []).extend(files)
-    return {split: _of_one_format(files) for split, files in splits.items()}
+def _configs(metadata: dict[str, Any]) -> list[dict[str, Any]]:
+    declared = metadata.get("configs") or []
+    if not (isinstance(declared, list) and all(isinstance(each, dict) and "config_name" in each for each in declared)):
+        raise NumeracyError("The configs in README.md must be a list, each with a config_name. Correct them.")
+    return declared
 
 
-def _by_name(folder: Path) -> SplitFiles:
-    from datasets.data_files import EmptyDatasetError, get_data_patterns
-
-    try:
-        patterns = get_data_patterns(glob.escape(str(folder.resolve())))
-    except EmptyDatasetError as error:
-        raise no_splits(folder) from error
-    ours = folder_files(folder).get(DEFAULT_CONFIG, {}) if not _metadata(folder).get("configs") else {}
-    named = {
-        str(split): files for split, each in patterns.items() if each != ["**"] and (files := _matches(folder, each))
-    }
-    # `train` knows more names for splits, and keeps `test_ood.csv` apart from `test.csv`.
-    apart = {file: split for split, files in ours.items() if split.startswith("test_") for file in files}
-    splits: SplitFiles = {}
-    for split, files in (named or ours or {"train": _matches(folder, ["**"])}).items():
-        for file in files:
-            splits.setdefault(apart.get(file, split), []).append(file)
-    if not splits:
-        raise no_splits(folder)
-    return {split: _of_one_format(splits[split]) for split in in_usual_order(splits)}
-
-
-def _matches(folder: Path, patterns: list[str]) -> list[Path]:
-    """`datasets` skips hidden files and folders. Excel's lock files and what was staged earlier are no data either."""
-    from datasets.data_files import resolve_pattern
-
-    root, found = folder.resolve(), list[Path]()
-    for pattern in patterns:
+def _check_whole(source: Path) -> None:
+    """A part of a dataset would be read without the card that leaves some of its columns out."""
+    for folder in () if _metadata(source).get("configs") else source.resolve().parents:
         try:
-            found += (Path(name).relative_to(root) for name in resolve_pattern(pattern, glob.escape(str(root))))
-        except FileNotFoundError:
-            continue
-    return [
-        folder / name
-        for name in dict.fromkeys(found)
-        if data_format(name) and not name.name.startswith("~$")
-        if not any((folder / parent / INVENTORY).exists() for parent in name.parents[:-1])
+            metadata = _metadata(folder)
+        except NumeracyError as error:
+            raise NumeracyError(f"The card of {folder} may say how {source.name} is read. {error}") from error
+        if metadata.get("dataset_info") or any({*config} - _NO_OPTIONS for config in _configs(metadata)):
+            raise NumeracyError(
+                f"{source} lies in the dataset {folder}, whose card says how its files are read. "
+                "Publish that folder, or copy this part elsewhere."
+            )
+
+
+def _lay_out(source: Path, sheet: str | None, view: Path) -> tuple[dict[Path, Path], list[str]]:
+    """Makes `view` the folder that `load_dataset` reads. Returns the original of each converted file, and their titles.
+
+    It links to the user's files, but not to Excel's lock files or an earlier staging, which would count as data.
+    """
+    view.mkdir()
+    staged = [file.parent for file in source.glob(f"*/**/{INVENTORY}")]
+    files = [
+        file
+        for file in sorted(source.rglob("*"))
+        if (file.is_file() or file.is_symlink()) and not file.name.startswith("~$")
+        if not any(map(file.is_relative_to, staged))
     ]
+    for file in files:
+        link = view / file.relative_to(source)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        if file == source / "README.md":  # `datasets` would overlook the metadata after a byte order mark.
+            link.write_text(str(read_card(read_text(file))), encoding="utf-8")
+        else:
+            link.symlink_to(file.resolve())
+
+    # `load_dataset` takes neither a file on its own nor workbooks, so it is given their tables.
+    originals = {view / "train.parquet": source} if source.is_file() else {}
+    data = [file for file in files if data_format(file) and not re.search(r"/\.", f"/{file.relative_to(source)}")]
+    if data and all(map(is_workbook, data)):
+        originals = {(view / file.relative_to(source)).with_suffix(".parquet"): file for file in data}
+    elif sheet is not None and not is_workbook(source):
+        raise NumeracyError(f"--sheet has no effect on {source}, whose other data files are read. Pass one workbook.")
+    titles = []
+    for converted, file in originals.items():
+        table, title = file_table(file, sheet)
+        pyarrow.parquet.write_table(table, converted)
+        titles.append(title)
+    return originals, list(dict.fromkeys(filter(None, titles)))
 
 
-def _of_one_format(files: list[Path]) -> list[Path]:
-    """The commonest, as in `load_dataset`, so that a log beside the data is no part of it."""
-    counts = Counter(map(data_format, files))
-    preferred = (".parquet", ".arrow", ".jsonl", ".json", ".csv", ".tsv")
-    best = max(counts, key=lambda each: (counts[each], *(each == suffix for suffix in preferred), each != ".txt"))
-    return [file for file in files if data_format(file) == best]
-
-
-def loaded_tables(source: Path, name: str, splits: SplitFiles) -> dict[str, Any]:
-    import datasets
-
-    files = {split: [glob.escape(str(file.absolute())) for file in each] for split, each in splits.items()}
-    # A cache would serve the rows of files that have changed since.
-    with tempfile.TemporaryDirectory() as cache, explain_loading_errors("dataset", str(source)):
-        # Once it is given files, `load_dataset` ignores the features that the card declares.
-        features = datasets.load_dataset_builder(str(source.resolve()), name, cache_dir=cache).info.features
-        loaded = datasets.load_dataset(
-            str(source.resolve()),
-            name,
-            data_files=files,
-            features=features,
-            cache_dir=cache,
-            keep_in_memory=True,
-            verification_mode="no_checks",
+def _check_builder(source: Path, builder: Any, declared: dict[str, Any]) -> None:
+    if builder.name not in _ENDINGS:
+        raise NumeracyError(f"load_dataset reads {source} as {builder.name}, and not as tables. {_NAME_THE_FILES}")
+    # `datasets` only warns, but such an option may be all that keeps a private column out.
+    if ignored := [name for name in declared if name not in _NO_OPTIONS and not hasattr(builder.config, name)]:
+        raise NumeracyError(
+            f"README.md sets {' and '.join(ignored)}, which load_dataset ignores for {builder.name} files, "
+            "so every column would be published. Correct or remove it."
         )
-    return {str(split): as_table(rows) for split, rows in loaded.items()}
 
 
-def as_table(rows: Any) -> Any:
-    """With its features, which hold a `ClassLabel`'s names."""
-    return rows.with_format("arrow")[:].replace_schema_metadata(rows.features.arrow_schema.metadata)
+def _original(source: Path, view: Path, file: Path, builder: str, originals: dict[Path, Path]) -> Path:
+    if not file.is_relative_to(view) or ".." in file.parts:
+        raise NumeracyError(f"README.md names the data file {file}, outside {source}. Correct it.")
+    original = originals.get(file) or source / file.relative_to(view)
+    if data_format(file) not in (*_ENDINGS[builder], None):
+        raise NumeracyError(
+            f"load_dataset would read {original} as {builder}, since it takes one format for a whole dataset. "
+            "Convert it, or leave it out of the configs in README.md."
+        )
+    return original
+
+
+@contextmanager
+def _explained(source: Path, view: Path) -> Iterator[None]:
+    try:
+        yield
+    except NumeracyError:
+        raise
+    except Exception as error:  # `datasets` raises a dozen unrelated types, and wraps the telling one in a vague one.
+        cause = _cause(error).replace(str(view), str(source))
+        raise NumeracyError(f"load_dataset cannot read {source}: {cause}. {_MEND}") from error
+
+
+def _cause(error: Exception) -> str:
+    from datasets.exceptions import DatasetGenerationError
+    from datasets.table import CastError
+
+    causes: list[Any] = causes_of(error)
+    if cast := next((cause for cause in causes if isinstance(cause, CastError)), None):
+        return f"a file has the columns {cast.table_column_names}, and not {cast.requested_column_names}"
+    telling = next((cause for cause in causes if not isinstance(cause, DatasetGenerationError)), error)
+    said = re.sub(r" with any supported extension .*", "", " ".join(str(telling).split())).rstrip(".!")
+    return f"it finds no {said}" if isinstance(telling, KeyError) else said or "it finds no rows"

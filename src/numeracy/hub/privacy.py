@@ -12,6 +12,7 @@ import pyarrow.parquet
 from huggingface_hub import get_token
 
 from numeracy.io.writing import write_json
+from numeracy.model_cards.dataset_contents import without_contents
 from numeracy.modeling.errors import NumeracyError
 
 _TOKEN = r"hf_[A-Za-z0-9]{30,}"
@@ -45,14 +46,15 @@ def check_private(files: Mapping[str, Path], origin: Path | None) -> None:
     tokens = "|".join([_TOKEN, *[re.escape(own)] * (len(own) >= _SHORTEST_TOKEN)])
     folders = [folder.resolve() for folder in (Path.home(), Path.cwd(), origin) if folder]
     paths = "|".join([_USUAL_PATHS, *(re.escape(str(folder)) for folder in folders if len(folder.parts) > 2)])
-    for name, file in files.items():
+    # The rows first, since a card repeats one of them.
+    for name, file in sorted(files.items(), key=lambda each: each[1].suffix != ".parquet"):
         if file.suffix == ".parquet":
             _check_rows(name, file, tokens)
         elif file.suffix not in _BINARY:
             text = file.read_text(encoding="utf-8", errors="replace")
             # After a host's name, `/home` is part of an address.
             for pattern, what in ((tokens, "an access token"), (rf"(?<![\w.-])(?:{paths})", "a local path")):
-                if found := re.search(pattern, text):
+                if found := re.search(pattern, text if pattern == tokens else without_contents(text)):
                     # The staged card may have gained metadata, and it is the user's own that has to be mended.
                     own_file = origin / name if origin and (origin / name).is_file() else file
                     own_text = own_file.read_text(encoding="utf-8", errors="replace")

@@ -25,7 +25,7 @@ from numeracy.hub.staged_space import stage_space
 from numeracy.hub.staging import Staged
 from numeracy.io.sheets import is_workbook
 from numeracy.model_cards.licences import check_licence_id
-from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.models import bundled
 
 _logger = logging.getLogger(__name__)
@@ -34,12 +34,17 @@ _logger = logging.getLogger(__name__)
 Plan = dict[str, Callable[[str, Path], Staged]]
 
 
-def our_repositories(organisation: str) -> Plan:
+def our_repositories(organisation: str, only: Sequence[str] = (), skipped: Sequence[str] = ()) -> Plan:
     """The data first and the Space last, since later cards point to earlier repositories."""
     stagers: Plan = {DATASET: partial(stage_built_in, DATASET)}
     stagers |= {name: partial(stage_model, bundled.FOLDER / name) for name in bundled.bundled_names()}
     stagers |= {EXACT_ARITHMETIC: stage_exact_arithmetic, "demo": stage_space}
-    return {f"{organisation}/{name}": stager for name, stager in stagers.items()}
+    if unknown := [name for name in (*only, *skipped) if name not in stagers]:
+        raise NumeracyError(f"numeracy has no repository {unknown[0]!r}. {suggest(unknown[0], stagers)}")
+    chosen = [name for name in stagers if name in (only or stagers) and name not in skipped]
+    if not chosen:
+        raise NumeracyError("--skip leaves no repository to publish. Skip fewer.")
+    return {f"{organisation}/{name}": stagers[name] for name in chosen}
 
 
 def own_repository(source: Path, repo_id: str, licence: str | None, sheet: str | None = None) -> Plan:

@@ -18,7 +18,7 @@ from numeracy.model_cards.licences import DETAILS, Source, check_licence, kept_l
 _logger = logging.getLogger(__name__)
 
 Kind = Literal["model", "dataset", "space"]
-# What was staged, so that staging again replaces nothing of the user's. It is not uploaded.
+# What was staged, so that staging or uploading again removes nothing of the user's.
 INVENTORY = ".numeracy-staged.json"
 _LEFT_BY_TOOLS = {"__pycache__", ".gradio", ".DS_Store", INVENTORY}
 
@@ -32,7 +32,7 @@ class Staged:
 
     @property
     def files(self) -> dict[str, Path]:
-        return files_in(self.folder)
+        return files_in(self.folder) | {INVENTORY: self.folder / INVENTORY}
 
 
 def files_in(folder: Path) -> dict[str, Path]:
