@@ -1,10 +1,13 @@
 """The owner's whole journey: one command, and then each repository by its id."""
 
 import json
+import os
 import re
 import subprocess
 import sys
+import tempfile
 import tomllib
+import venv
 from pathlib import Path
 
 import pytest
@@ -133,19 +136,30 @@ def test_the_staged_space_has_the_whole_package_but_for_its_records(space_folder
 
 
 @pytest.mark.slow
-def test_the_staged_space_runs_from_its_own_folder(space_folder):
+def test_the_staged_space_installs_starts_and_answers_in_a_clean_environment(space_folder):
     from gradio_client import Client
 
-    # As where the package is not installed: only the folder's own copy can be found.
-    start = f"import runpy, sys; sys.path[:] = [p for p in sys.path if p != {str(ROOT / 'src')!r}]"
-    command = [sys.executable, "-c", f"{start}; runpy.run_path('app.py', run_name='__main__')"]
-    with subprocess.Popen(command, cwd=space_folder, stdout=subprocess.PIPE, text=True) as space:
-        try:
-            address = re.search(r"http://127\.0\.0\.1:\d+", space.stdout.readline())[0]
-            client = Client(address, verbose=False, analytics_enabled=False)
-            assert client.predict(QUESTION, CONTEXT, api_name="/ask")["expression"] == "80 + 65"
-        finally:
-            space.kill()
+    card = SpaceCard.load(space_folder / "README.md").data
+    [torch] = re.findall("^torch==.*", (space_folder / "requirements.txt").read_text(), re.MULTILINE)
+    with tempfile.TemporaryDirectory() as scratch:  # Not `tmp_path`, which pytest keeps, since this is large.
+        venv.create(f"{scratch}/env")
+        python = f"{scratch}/env/bin/python"
+        install = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
+        subprocess.run([*install, torch], check=True)  # First and alone, for the Makefile's reason.
+        gradio = f"gradio[oauth,mcp]=={card.sdk_version}"  # What Spaces adds.
+        subprocess.run([*install, "-r", space_folder / "requirements.txt", gradio], check=True)
+        # Offline and with empty caches, so that only the staged folder can supply the package and its model.
+        environment = {"HOME": scratch, "PATH": os.defpath, "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
+        command = [python, card.app_file]
+        with subprocess.Popen(command, cwd=space_folder, env=environment, stdout=subprocess.PIPE, text=True) as space:
+            try:
+                address = re.search(r"http://127\.0\.0\.1:\d+", space.stdout.readline())
+                assert address, "It ended before it served. Its own error is in the captured output."
+                client = Client(address[0], verbose=False, analytics_enabled=False)
+                answer = client.predict(QUESTION, CONTEXT, api_name="/ask")
+            finally:
+                space.kill()
+    assert (answer["answer"], answer["expression"]) == ("145", "80 + 65")
 
 
 def test_the_space_asks_for_the_tested_version_of_every_dependency():
