@@ -54,7 +54,11 @@ def listed(licence: object) -> list[str]:
 
 def declared_licence(name: str, repo_type: str = "model") -> str:
     """The licence on the card of a folder or a Hub repository. Of several, the strictest counts."""
-    return max(listed(_card_data(name, repo_type).get("license") or UNKNOWN), key=demands)
+    return strictest(_card_data(name, repo_type).get("license"))
+
+
+def strictest(declared: str | list[str] | None) -> str:
+    return max(listed(declared or UNKNOWN), key=demands)
 
 
 def declared_details(name: str) -> dict[str, str]:

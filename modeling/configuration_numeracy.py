@@ -22,6 +22,7 @@ class NumeracyConfig(PreTrainedConfig):
 
     numeracy_format_version: int = 1
     stock_checkpoint: str | None = None  # Its Hub id, for the card and the licence.
+    stock_licence: str | list[str] | None = None  # As the card of a stock checkpoint in a folder gave it.
     number_format: str = "character"
     locale: str = "en"
     digit_places: bool = True

@@ -75,7 +75,7 @@ def table_upload(pasted: gr.Textbox, result: gr.HTML) -> tuple[gr.File, gr.Dropd
         file = gr.File(label="Or upload a table", height=130, elem_classes="upload")
         sheet = gr.Dropdown([], label="Sheet", visible=False, allow_custom_value=True)
         locale = gr.Radio(list(LOCALES), value=DETECT, label="Numbers are written as")
-    quiet = {"api_visibility": "private", "show_progress": "hidden"} | IN_TURN
+    quiet: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"} | IN_TURN
     file.change(uploaded, [file, locale], [sheet, pasted, result], **quiet)
     gr.on(
         [sheet.input, locale.input],

@@ -47,7 +47,7 @@ HIDDEN = {"data/.old.csv": OTHER_ROW, "data/.ipynb_checkpoints/train-checkpoint.
         {"data/train-00000-of-00001.csv": ROW, "train.csv": OTHER_ROW},
         {"rows.csv": ROW},
         {"train.csv": ROW, "test.csv": ROW, "test_ood.csv": ROW},
-        {"train.csv": "code,price,country\n00731,2.50,NA\n5,,US\n"},
+        {"train.csv": "code,price,country\n731,2.50,\n5,NA,US\n"},
         {"train.csv": "a,__index_level_0__\nx,5\n"},
         {"train.jsonl": '{"a": 1, "b": {"c": [0.5]}}\n{"a": 2}\n'},
         {"train.txt": "One line.\nAnother.\n"},
@@ -98,19 +98,25 @@ def test_a_part_of_a_dataset_cannot_go_round_its_card(tmp_path, part):
         )
 
 
-def test_changed_cells_are_named_and_the_advice_keeps_them(tmp_path, caplog):
-    files = {"train.csv": "code,country,count\n5,US,1\n00731,NA,\n"}
-    staged_rows(tmp_path, files)
-    assert "such as '00731' to 731 in 'code', 'NA' to None in 'country'. To" in caplog.text
-    caplog.clear()
-    features = ", ".join(f"{{name: {name}, dtype: string}}" for name in ("code", "country", "count"))
-    rows = staged_rows(tmp_path, with_config(f"keep_default_na: false, features: [{features}]"))
-    assert (rows["default/train"][1], caplog.text) == ({"code": "00731", "country": "NA", "count": ""}, "")
+def test_a_column_that_would_be_damaged_stays_as_written_in_every_split(tmp_path, caplog):
+    header = "code,country,count,card\n"
+    files = {"train.csv": f"{header}5,US,1,\n00731,NA,,9007199254740993\n", "test.csv": f"{header}7,DE,2,1\n"}
+    rows = staged_rows(tmp_path, files)
+    assert rows["default/train"][1] == {"code": "00731", "country": "NA", "count": None, "card": "9007199254740993"}
+    assert rows["default/test"] == [{"code": "7", "country": "DE", "count": 2, "card": "1"}]
+    assert "'00731' to 731 in 'code'" in caplog.text
 
 
-def test_rounded_json_numbers_are_named(tmp_path, caplog):
-    assert staged_rows(tmp_path, {"train.json": '[{"a": 0.5}, {"a": 1.2e-12}]'})["default/train"][1] == {"a": 0}
-    assert "such as 1.2e-12, to ten decimals" in caplog.text
+def test_a_card_may_choose_a_type_that_loses_zeros(tmp_path):
+    files = {"train.csv": "code\n00731\n"}
+    assert staged_rows(tmp_path, files) == {"default/train": [{"code": "00731"}]}
+    rows = staged_rows(tmp_path, with_config("features: [{name: code, dtype: int64}]"))
+    assert rows == {"default/train": [{"code": 731}]}
+
+
+def test_json_numbers_that_would_be_rounded_away_are_refused(tmp_path):
+    with pytest.raises(NumeracyError, match=r"would change 1\.2e-12"):
+        staged_rows(tmp_path, {"train.json": '[{"a": 0.30000000000000004}, {"a": 1.2e-12}]'})
 
 
 @pytest.mark.parametrize(

@@ -322,3 +322,13 @@ def test_a_saved_retrofit_keeps_its_base_and_that_models_licence(tmp_path):
         part.save_pretrained(tmp_path / "saved")
     card = ModelCard.load(stage_model(tmp_path / "saved", "me/own", tmp_path / "own").folder / "README.md")
     assert (card.data.base_model, card.data.license) == ("distilbert/distilgpt2", "apache-2.0")
+
+
+@pytest.mark.parametrize("family", ["qwen2", "t5"])
+def test_a_saved_retrofit_of_a_folder_keeps_that_folders_licence(folders, stock_folders, family, tmp_path):
+    shutil.copytree((folders | stock_folders)[family], tmp_path / "stock")
+    (tmp_path / "stock/README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")
+    for part in retrofit(tmp_path / "stock"):
+        part.save_pretrained(tmp_path / "saved")
+    card = ModelCard.load(stage_model(tmp_path / "saved", "me/own", tmp_path / "own").folder / "README.md")
+    assert card.data.license == "cc-by-nc-4.0"

@@ -51,8 +51,8 @@ def origin_of(data: DataChoice) -> Source:
             if any((folder / file).is_relative_to(path) for file in manifest["files"]):
                 return _source(manifest["name"], Source(path.name, dataset_licence(manifest["name"], manifest)))
     licence = declared_licence(str(path))
-    # A file's card is its folder's. That may be a whole project's, so it can restrict the file and no more.
-    around = [declared_licence(str(folder)) for folder in path.parents[:2]]
+    # The card of a folder above may be a whole project's, so it can restrict the file and no more.
+    around = [declared_licence(str(folder)) for folder in path.parents]
     if licence == UNKNOWN:
         licence = next(filter(is_binding, around), UNKNOWN)
     if licence == UNKNOWN and (any(path.glob("*.source")) or path.name.endswith(ARCHIVE_ENDINGS)):

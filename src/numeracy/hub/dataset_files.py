@@ -13,7 +13,7 @@ import yaml
 from numeracy.data.sources import load_saved
 from numeracy.dataset_scripts.built import DEFAULT_CONFIG
 from numeracy.hub.file_tables import file_table
-from numeracy.hub.misreadings import check_delimited, check_json
+from numeracy.hub.misreadings import check_json, unharmed
 from numeracy.hub.staging import INVENTORY
 from numeracy.io.downloads import causes_of
 from numeracy.io.sheets import is_workbook
@@ -77,7 +77,7 @@ def load_own(source: Path, sheet: str | None, scratch: Path) -> Loaded:
             builder.download_and_prepare(verification_mode="no_checks")
             loaded.configs[name] = {str(split): rows for split, rows in builder.as_dataset().items()}
             if builder.name == "csv":
-                check_delimited(source, loaded.configs[name], options, has_index=builder.config.index_col is not None)
+                loaded.configs[name] = unharmed(source, loaded.configs[name], options, builder.config)
     for file in sorted(file for file in loaded.files if file.suffix == ".json" and file != source):
         check_json(file)
     return loaded

@@ -1,11 +1,13 @@
-"""Says where `load_dataset` makes something else of a file than is written in it."""
+"""Finds where `load_dataset` makes something else of a file than is written in it."""
 
 import json
 import logging
+import math
 import re
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,36 +19,44 @@ _ROWS_AT_ONCE = 10_000
 _JSON_DECIMALS = 10  # Of the writer through which `datasets` turns a JSON document into lines.
 
 
-def check_delimited(source: Path, splits: dict[str, Any], options: dict[str, Any], *, has_index: bool) -> None:
-    """`splits` were loaded with `options`. `has_index` says that the card sets `index_col`."""
-    from datasets import Value
+def unharmed(source: Path, splits: dict[str, Any], options: dict[str, Any], config: Any) -> dict[str, Any]:
+    """The `splits` of a CSV builder with this `config`, in which a column that it would damage stays as written."""
+    from datasets import Value, concatenate_datasets
 
     features = next(iter(splits.values())).features
     is_undivided = len(features) == 1 and re.search(r"[;\t|]", next(iter(features)))
-    if is_undivided or (not has_index and _is_shifted(features, options)):
+    if is_undivided or (config.index_col is None and _is_shifted(features, options)):
         raise NumeracyError(
             f"load_dataset reads the columns of {source} as {list(features)}, which do not fit its rows. In the "
             "configs of README.md, set sep for another delimiter, skiprows for a title, or index_col: false for a "
             "comma at the end of each row. Or pass one file."
         )
+    if config.features or config.converters or config.na_values:  # The card has chosen how to read them.
+        return splits
     written = _as_written(features, options)
-    plain = [name for name, feature in features.items() if isinstance(feature, Value)]
-    changes: dict[str, str] = {}
+    plain = {name: feature for name, feature in features.items() if isinstance(feature, Value)}
+    harms: dict[str, str] = {}
     for split, rows in splits.items():
         # As Arrow, so that no other column is decoded, such as one of images.
         batches = (each.with_format("arrow").iter(_ROWS_AT_ONCE) for each in (written[split], rows))
         for before, after in zip(*batches, strict=True):
-            for name in plain:
+            for name in plain.keys() - harms.keys():
                 pairs = zip(before[name].to_pylist(), after[name].to_pylist(), strict=True)
-                changed = (pair for pair in pairs if not _is_kept(*pair))
-                if name not in changes and (first := next(changed, None)):
-                    changes[name] = f"{first[0]!r} to {first[1]!r} in {name!r}"
-    if changes:
-        _logger.warning(
-            "load_dataset changes cells, such as %s. To publish them as written, give the config in README.md "
-            "features in which those columns are strings, and keep_default_na: false.",
-            first_few(list(changes.values())),
-        )
+                is_text = "string" in plain[name].dtype
+                if first := next((pair for pair in pairs if _is_lost(*pair, is_text=is_text)), None):
+                    harms[name] = f"{first[0]!r} to {first[1]!r} in {name!r}"
+    if not harms:
+        return splits
+    _logger.warning("load_dataset would change %s, so such columns stay text.", first_few(sorted(harms.values())))
+    texts = list(harms)
+    return {
+        split: concatenate_datasets(
+            [rows.remove_columns(texts), written[split].select_columns(texts)], axis=1
+        ).select_columns(list(features))
+        if len(texts) < len(features)
+        else written[split]
+        for split, rows in splits.items()
+    }
 
 
 def _as_written(columns: Iterable[str], options: dict[str, Any]) -> Any:
@@ -64,26 +74,23 @@ def _is_shifted(columns: Iterable[str], options: dict[str, Any]) -> bool:
     return any(found[split].to_list() != straight[split].to_list() for split in found)
 
 
-def _is_kept(text: str | None, value: Any) -> bool:
-    text = (text or "").strip().casefold()
+def _is_lost(text: str | None, value: Any, *, is_text: bool) -> bool:
+    """`2.50` is still 2.5, and `NA` among numbers is a gap. `00731`, `+4420` and the country `NA` are not kept."""
+    text = (text or "").strip()
     if value is None:
-        return not text
-    # Whole numbers become floats beside a fraction or an empty cell.
-    return str(value).strip().casefold() in (text, f"{text}.0")
+        return is_text and bool(text)
+    if not isinstance(value, int | float):
+        return False
+    return bool(re.match(r"-?0\d|\+\d{7}", text)) or (text.isdecimal() and Decimal(text) != value)
 
 
 def check_json(file: Path) -> None:
-    rounded: list[str] = []
-
-    def note(text: str) -> None:
-        if not rounded and round(float(text), _JSON_DECIMALS) != float(text):
-            rounded.append(text)
-
-    with suppress(ValueError):  # JSON Lines under this ending, whose numbers stay whole.
-        json.loads(file.read_bytes(), parse_float=note)
-        if rounded:
-            _logger.warning(
-                "load_dataset rounds the numbers of %s, such as %s, to ten decimals. JSON Lines keeps them whole.",
-                file,
-                rounded[0],
+    def check(text: str) -> None:
+        if not math.isclose(round(float(text), _JSON_DECIMALS), float(text), rel_tol=1e-6):
+            raise NumeracyError(
+                f"load_dataset rounds the numbers of {file} to ten decimals, which would change {text}. "
+                "Save it as JSON Lines, whose numbers stay whole."
             )
+
+    with suppress(json.JSONDecodeError):  # JSON Lines under this ending.
+        json.loads(file.read_bytes(), parse_float=check)

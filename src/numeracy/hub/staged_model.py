@@ -97,4 +97,7 @@ def _card(source: Path, whole: Path, repo_id: str, model: Model, licence: str | 
     if base:
         terms.append(licences.Source(base, inherited := licences.declared_licence(base)))
         usual, details = inherited if usual == UNKNOWN else usual, licences.declared_details(base) | details
+    elif not record and (inherited := licences.strictest(model.config.stock_licence)) != UNKNOWN:
+        terms.append(licences.Source("its base model", inherited))
+        usual = inherited if usual == UNKNOWN else usual
     return licensed(text.replace(OWN_FOLDER, json.dumps(repo_id)), licence, usual, terms, details, "This model")

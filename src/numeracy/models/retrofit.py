@@ -1,10 +1,13 @@
 """Converts a stock checkpoint into its numeracy counterpart."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
+import yaml
+from huggingface_hub import metadata_load
 from transformers import AutoTokenizer, PreTrainedModel
 
 from numeracy.io.downloads import explain_loading_errors, is_hub_id
@@ -122,6 +125,9 @@ def retrofit(
     # TRL loads its reference model by the config's name, and the stock model computes the same. PEFT records the
     # model's own name as an adapter's base, which would then be reloaded without the place table.
     model.config.stock_checkpoint = stock.name_or_path if stock.name_or_path and is_hub_id(stock.name_or_path) else None
+    if stock.name_or_path and (card := Path(stock.name_or_path, "README.md")).is_file():
+        with suppress(ValueError, yaml.YAMLError):  # Then it is published as of unknown licence.
+            model.config.stock_licence = (metadata_load(card) or {}).get("license")
     model.config.name_or_path, model.name_or_path = stock.name_or_path, ""
     return model, tokenizer
 
