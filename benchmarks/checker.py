@@ -165,7 +165,7 @@ def hitab(checker: Checker, folder: Path, tuning: bool) -> dict[str, Any]:
 
 
 def everyday_sources(tuning: bool) -> list[Any]:
-    names = ("tuning", "tuning_more") if tuning else ("test",)
+    names = ("tuning", "tuning_more", "tuning_varied") if tuning else ("test",)
     return [each for name in names for each in json.loads((HERE / f"everyday_claims/{name}.json").read_bytes())]
 
 

@@ -160,7 +160,7 @@ def test_a_contradiction_says_what_the_number_should_have_been(source, text, exp
             REGIONS,
             "Benelux sold 4,150 in Q4.",
             "unverified",
-            "4,150 is the figure for Iberia, Q4, which the text does not name",
+            "The source has no row for Benelux",
         ),
     ],
 )

@@ -180,6 +180,10 @@ def _shares_of(binding: Binding, part: Series, named: list[Series], *, is_sole: 
         return Line(name, of.facts, "", whole, is_plain)
 
     yield from (share(part, Line.of(each)) for each in related[:3] if binding.is_named_after(each.labels_beyond(part)))
+    if not part.is_prose and wording.A_RATE.search(
+        binding.statement.head
+    ):  # A `defect rate` is of its own row's units.
+        yield from (share(part, Line.of(each)) for each in facts.by_row[part.row_key][:3] if each is not part)
     has_a_rival = any(each in column and binding.is_named(each.rows, 0.6) for each in related)
     is_subject = not (part.is_prose or part.is_total or binding.is_named_after(part.rows))
     is_plain = is_sole and is_subject and not has_a_rival and bool(wording.SHARE.search(binding.statement.clause))

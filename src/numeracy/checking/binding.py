@@ -7,7 +7,7 @@ from heapq import nlargest
 from numeracy.checking import wording
 from numeracy.checking.facts import Fact, Facts, Series
 from numeracy.checking.statements import Phrase, Statement
-from numeracy.modeling.text_labels import Match, Word, words_of
+from numeracy.modeling.text_labels import Match, Word, stem, words_of
 from numeracy.modeling.text_units import RATE, are_convertible, currency_of, is_a_unit
 
 # Scores count matched words, and a word in the number's own clause weighs about one.
@@ -18,6 +18,8 @@ _SECTION_WEIGHT = 0.6
 _WRONG_UNIT, _SAME_UNIT, _UNASKED_FORECAST = -1.2, 0.5, -0.6
 _ANOTHER_NAME, _UNASKED_COLUMN = -1.2, -0.3
 _TOTAL_ROW, _TOTAL_COLUMN = 0.2, 0.35  # A text that names no part usually means the whole.
+_UNITS_IN_FULL = {"degrees": "°", "pounds": "lb"}  # Alone, these may be something else.
+_WE = wording.cue("we our")
 _NO_MATCH = Match(0, 0, 0)
 TINY_SOURCE = 4  # Facts. A reader would try everything on so few.
 
@@ -26,8 +28,11 @@ class Binding:
     def __init__(self, statement: Statement, facts: Facts) -> None:
         self.statement, self.facts = statement, facts
         words = statement.words | ({} if statement.kind == "level" else {"change": 0.5})
-        # A survey's rows are `Yes` and `No`, which a sentence says by a negation or by none.
-        words = {"no" if wording.NEGATION.search(statement.head + statement.tail) else "yes": 0.6} | words
+        # A survey has `Yes` and `No`, or `Agree` and `Disagree`, which a sentence says by a negation or by none.
+        answers = ("no", "disagree") if wording.NEGATION.search(statement.head + statement.tail) else ("yes", "agree")
+        words = {each: 0.6 for each in answers if facts.labels.labels_with(stem(each))} | words
+        if _WE.search(statement.head):  # A paper's own row.
+            words = {"ours": 0.8} | words
         for phrase in (*statement.subject, *statement.complement, words_of(statement.head)[-12:]):
             for _, end, name in facts.labels.spelt_out([word.text for word in phrase]):
                 words[name] = words.get(phrase[end - 1].text, 0.8)
@@ -39,9 +44,11 @@ class Binding:
         # A career's total is not meant if one of its years is named.
         years = {each.year for each in statement.periods if statement.is_period_stated}
         self._names_a_year = facts.has_dated_facts and len(years) == 1 and years <= {*facts.years}
+        self._names_a_plan = bool(wording.PLANNED.search(statement.head))
         self._is_forecast = bool(wording.FORECAST.search(statement.clause))
         cues = (wording.MEAN, wording.PER, wording.DERIVED, wording.MOVED)
-        self._is_an_amount = not (statement.is_percentage or any(cue.search(statement.clause) for cue in cues))
+        is_a_ratio = statement.is_percentage or statement.mention.number.text.startswith(".")
+        self._is_an_amount = not (is_a_ratio or any(cue.search(statement.clause) for cue in cues))
         self.scores = {each: self._prose_score(each) if each.is_prose else self._score(each) for each in facts.series}
 
     def _score(self, series: Series) -> float:
@@ -56,6 +63,8 @@ class Binding:
     def is_unasked(self, series: Series) -> bool:
         """`Rushed for 282` means the amount, and not the average or the rate beside it."""
         side = [label for label in series.columns if label in self.facts.side_columns]
+        if side and self._names_a_plan and any(wording.PLANNED.search(self.facts.labels.texts[each]) for each in side):
+            return False
         return self._is_an_amount and bool(side) and not self.is_named(side, 0.9, 0.68)
 
     def _prose_score(self, series: Series) -> float:
@@ -90,8 +99,10 @@ class Binding:
     def _may_be_a_change(self, series: Series) -> bool:
         """A table may list changes without saying so. It does not if it has the figures that they are between."""
         statement, fact = self.statement, series.facts[0]
-        if series.is_prose or series.kind != "level":
-            return not series.is_prose and series.kind == "change"
+        if series.is_prose:
+            return series.may_be_a_change and statement.kind == "change"
+        if series.kind != "level":
+            return series.kind == "change"
         is_relative = statement.mention.number.unit == "%" or statement.kind in ("points", "times")
         is_small = fact.unit == "%" or (abs(fact.value) <= 100 and series.column_key not in self.facts.counting_columns)
         return is_relative and is_small and len(series.facts) == 1 and not (fact.period.day or statement.is_comparison)
@@ -178,7 +189,8 @@ class Binding:
         if mention.number.unit == "%" or statement.kind == "points":
             return fact.unit == "%" or self._may_be_a_percentage(fact)
         if mention.form == "fraction":
-            return fact.unit == "%" or (not fact.unit and abs(fact.value) <= 100)
+            is_bare = not (fact.unit or fact.measure or fact.series.is_money)
+            return fact.unit == "%" or (is_bare and abs(fact.value) <= 100)
         is_measured = fact.measure is not None and fact.measure.dimension != RATE
         if is_measured and statement.measure and statement.measure.dimension != RATE:
             return fact.measure is not None and statement.measure.quantity == fact.measure.quantity
@@ -192,15 +204,21 @@ class Binding:
             return False
         if currency_of(mention.number.unit):
             return fact.unit != "%" and bool(fact.unit or not (is_measured or is_prose or fact.series.is_count))
+        if is_prose and is_measured and not statement.measure and self._counts_another_thing(fact.series):
+            return False
+        if fact.unit == "%" and statement.is_a_count:
+            return False
+        if fact.series.is_money and self._counts_rows:
+            return False
         return not (fact.unit and (is_prose or fact.unit == "%") and (statement.measure or self.counted))
 
     def _may_be_a_percentage(self, fact: Fact) -> bool:
         series = fact.series
-        if fact.measure or fact.scale != 1 or series.is_count:
+        if fact.measure or fact.scale != 1:
             return False
         if 0 < abs(fact.value) < 1:  # A currency that is given for a whole table does not reach a rate.
             return not (series.is_prose and fact.unit)
-        is_a_count = series.kind == "level" and series.column_key in self.facts.counting_columns
+        is_a_count = series.is_count or (series.kind == "level" and series.column_key in self.facts.counting_columns)
         return not (series.is_prose or fact.unit or is_a_count) and abs(fact.value) <= 1000
 
     @cached_property
@@ -208,6 +226,23 @@ class Binding:
         """The words right after the number, as in `40 new stores`."""
         phrases, end = self.statement.complement, self.statement.mention.number.end
         return phrases[0] if phrases and phrases[0][0].start - end <= len(" - ") else None
+
+    def _counts_another_thing(self, series: Series) -> bool:
+        """`18,500 volunteers` are not `18,500 hours`."""
+        noun = self.counted[0].text if self.counted else ""
+        is_its_own = self.facts.labels.meanings(noun).keys() & self.terms_of(series.columns)
+        units = [each.measure.name for each in series.facts[:1] if each.measure]
+        is_its_unit = any(
+            noun == name and each.lower().startswith(short) for name, short in _UNITS_IN_FULL.items() for each in units
+        )
+        return len(noun) > 3 and noun.endswith("s") and not (is_its_own or is_its_unit)
+
+    @cached_property
+    def _counts_rows(self) -> bool:
+        """`38 kettles` is a quantity of that row, and not its revenue."""
+        noun = self.counted[-1].text if self.counted and not self.statement.mention.number.unit else ""
+        labels = (label for term in self.facts.labels.meanings(noun) for label in self.facts.labels.labels_with(term))
+        return noun.endswith("s") and any(label in self.facts.rows_with for label in labels)
 
     def match(self, label: int) -> Match:
         return self._matches.get(label, _NO_MATCH)
@@ -229,16 +264,21 @@ class Binding:
 
     def is_a_name(self, labels: Sequence[int], weight: float = 0.5) -> bool:
         """`Horford` is enough for `Al Horford`."""
-        return any(self.is_named([label], 0.3, weight) and self.facts.labels.texts[label].istitle() for label in labels)
+        return any(
+            self.is_named([label], 0.3, weight) and _is_a_name(self.facts.labels.texts[label]) for label in labels
+        )
 
     def first_mention(self, labels: Sequence[int]) -> int | None:
         """Where the words around the number first name one of these labels."""
-        terms, meanings = self.terms_of(labels), self.facts.labels.meanings
+        terms, index = self.terms_of(labels), self.facts.labels
         words = (word for phrase in (*self.statement.subject, *self.statement.complement) for word in phrase)
-        return min((word.start for word in words if meanings(word.text).keys() & terms), default=None)
+        found = [(term, word.start) for word in words for term in index.meanings(word.text).keys() & terms]
+        # `Orion Max` is named by its `Max`, and not by the `Orion` that other labels have too.
+        return min(((len(index.labels_with(term)), start) for term, start in found), default=(0, None))[1]
 
     def is_named_after(self, labels: Sequence[int]) -> bool:
-        return (self.first_mention(labels) or 0) > self.statement.mention.number.start
+        """After the number, or after the `beat` of `A beat B by 5`."""
+        return (self.first_mention(labels) or 0) > (self.statement.pivot or self.statement.mention.number.start)
 
     def unexplained(self, series: Series, phrases: Iterable[Phrase]) -> list[Word]:
         """The words of these phrases that neither the series' labels nor its source's title explain."""
@@ -256,3 +296,8 @@ class Binding:
                 if not (is_known or is_its_name or is_a_verb or wording.is_generic(word.text) or is_a_unit(word.text)):
                     found.append(word)
         return found
+
+
+def _is_a_name(label: str) -> bool:
+    words = label.split()
+    return label.istitle() or (len(words) > 1 and all(each[0].isupper() for each in words))

@@ -22,6 +22,8 @@ def changes(binding: Binding) -> Iterator[Reading]:
     over_time = (reading for line in _lines(binding) for reading in changes_of(line, binding))
     gaps = (reading for series in binding.operands[:FEW] for reading in _gaps(series, binding))
     is_about_a_gap = statement.is_comparison and len(statement.periods) < 2 and not statement.base
+    # `It is now 5 minutes faster` is about the figure that the source gives for comparison.
+    is_about_a_gap &= " than " in statement.tail or not any(Line.of(each).has_prior for each in binding.operands[:1])
     yield from chain(gaps, over_time) if is_about_a_gap else chain(over_time, gaps)
     candidates = (each for each in binding.facts.series if each.kind == "level" and len(each.facts) > 1)
     for series in binding.top(4 * FEW, candidates):
@@ -103,6 +105,8 @@ def _gaps(series: Series, binding: Binding) -> Iterator[Reading]:
     is_open = statement.is_comparison or len(series.facts) == 1
     if not is_open and not any(binding.is_named(each.labels_beyond(series), 0.9) for each in named):
         return
+    if series.is_prose and not statement.is_comparison:  # An earlier figure would be in the same sentence.
+        neighbours = [each for each in neighbours if each.row_key == series.row_key]
     for other in dict.fromkeys([*named, *(neighbours if is_open and (series.is_prose or not named) else ())]):
         own_start, other_start = (
             binding.first_mention(one.labels_beyond(two)) for one, two in permutations((series, other))

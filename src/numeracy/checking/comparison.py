@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from numeracy.checking import wording
+from numeracy.checking.intervals import interval_ratio
 from numeracy.checking.lines import Reading
 from numeracy.checking.statements import Statement
 from numeracy.modeling.expressions import exact
@@ -12,7 +13,6 @@ from numeracy.modeling.text_units import RATE, are_convertible, currency_of
 # Of `Comparison.steps`. A vague number stands somewhere in any source, and a round one may by chance.
 VAGUE, ROUND = 4, 10
 _WRONG_SCALES = [Fraction(1000) ** power for power in (-3, -2, -1, 1, 2, 3)]
-_LETTERS = {" k": 10**3, " m": 10**6, " b": 10**9}
 
 
 class Comparison:
@@ -51,13 +51,15 @@ class Comparison:
     def has_its_digits(self, reading: Reading) -> bool:
         """Whether only the sign, the scale, the currency or the unit is wrong."""
         statement, fact = self.statement, reading.like
-        if self.holds(-self.expected(reading)) and (statement.direction or not reading.is_change):
+        direction = statement.direction_of(fact.series.name, fact.measure)
+        if self.holds(-self.expected(reading)) and (direction or not reading.is_change):
             return True
         if not reading.is_quote:
             return False
         has_another_unit = not self._has_its_unit(reading) or (
             statement.measure and fact.measure and statement.measure.size != fact.measure.size
         )
+        has_another_unit = has_another_unit or interval_ratio(statement.per, fact.per) != 1
         is_scale_known = fact.scale > 1 or fact.series.is_prose
         return bool(has_another_unit and self.holds(abs(reading.value) * fact.scale)) or (
             is_scale_known and self.is_in_another_scale(reading)
@@ -66,7 +68,9 @@ class Comparison:
     def _has_its_unit(self, reading: Reading) -> bool:
         fact, measure = reading.like, self.statement.measure
         dimensions = {each.dimension for each in (measure, fact.measure) if each} - {RATE}
-        currency = currency_of(self.statement.mention.number.unit)
+        number = self.statement.mention.number
+        # Dollars and euros both have cents.
+        currency = None if "cent" in number.text + fact.cell.text else currency_of(number.unit)
         return bool(reading.unit) or (len(dimensions) < 2 and (not currency or fact.unit in (None, currency)))
 
     def _values(self, reading: Reading) -> Iterator[Fraction]:
@@ -79,16 +83,17 @@ class Comparison:
         if statement.mention.form == "fraction":
             return [value / 100] * (is_percentage or value > 1) + [value] * (not is_percentage)
         if reading.unit or is_percentage:
-            return [value]
+            return [value * interval_ratio(statement.per, fact.per) if reading.is_quote else value]
         if number.unit == "%" or statement.kind == "points":
             is_a_fraction = abs(value) < 1 and all(abs(each.value) <= 1 for each in fact.series.facts)
             return [value * 100] * is_a_fraction + [value] * (not fact.series.is_prose)
         if statement.measure and fact.measure and are_convertible(statement.measure, fact.measure):
             value *= fact.measure.size / statement.measure.size
+        if reading.is_quote and not (statement.measure and statement.measure.dimension == RATE and fact.measure):
+            value *= interval_ratio(statement.per, fact.per)
         is_bare = not (number.unit or number.text[-1].isalpha())  # So it may be as the table writes it.
-        # A heading may end in a letter for its scale, as `revenue_m` does, but that may be metres too.
-        letter = fact.series.name[-2:].lower() if fact.scale == 1 and number.text[-1].isalpha() else ""
-        lettered = [value * _LETTERS[letter]] if letter in _LETTERS else []
+        is_large = number.text[-1].isalpha() or (abs(number.value) >= 1000 * abs(value) and not statement.measure)
+        lettered = [value * fact.possible_scale] if fact.possible_scale and is_large else []
         return [*lettered, value * fact.scale] + [value] * is_bare
 
     def _signed(self, reading: Reading, value: Fraction) -> Fraction:
@@ -99,7 +104,8 @@ class Comparison:
         if statement.kind != "level" or (reading.is_change and statement.direction):
             is_listed_as_a_fall = reading.is_quote and not fact.series.is_prose and wording.FALLS.search(reading.name)
             has_sign = reading.is_change and fact.has_sign and not is_listed_as_a_fall
-            return value * statement.direction if has_sign and statement.direction else abs(value)
+            direction = statement.direction_of(fact.series.name, fact.measure)
+            return value * direction if has_sign and direction else abs(value)
         if reading.unit or statement.is_percentage:
             return abs(value) if statement.direction < 0 or statement.is_loss or reading.is_change else value
         return self._signed_amount(reading, value)

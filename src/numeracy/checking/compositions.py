@@ -71,7 +71,7 @@ class _Composer:
         is_a_step = len(self._selection.groups) == 2 and _FROM_TO.search(self._own)
         if is_a_step or wording.GAP.search(self._statement.clause):
             yield from (each._replace(is_change=False, value=abs(each.value)) for each in self._gaps())
-        yield from self._values()
+        yield from () if wording.EACH.match(self._statement.head) else self._values()
 
     def changes(self) -> Iterator[Reading]:
         if self._statement.is_comparison or self._statement.kind == "times":
@@ -160,6 +160,10 @@ class _Composer:
 
         if self._is_a_share:
             is_a_ratio = self._statement.kind == "level" or len(named) > 1 or wording.A_RATIO.search(self._own)
+            if wording.WHOLE.search(self._own) and named and all(map(self._is_in_percent, named)):
+                # The overall rate is that of the totals, and not the mean of the rows' rates.
+                counts = [key for key in keys[:FEW] if not self._is_in_percent(key)]
+                yield from (related("share", [one], [other]) for other, one in permutations(counts, 2))
             pairs = pairs if is_a_ratio and not any(map(self._is_in_percent, named)) else []
             yield from (related("share", [one], [other]) for one, other in pairs if len(named) > 1)
             yield from [related("share", named, keys)] * (len(keys) > len(named) > 1)

@@ -9,7 +9,7 @@ from numeracy.checking.wording import either
 from numeracy.modeling.text_periods import Period, PeriodMention
 
 _PRIOR = either(
-    r"""(?:year|quarter|month|week)[-~](?:earlier|ago|before|prior) previously initially originally
+    r"""(?:year|quarter|month|week)[-~](?:earlier|ago|before(?!~\w+ing)|prior) previously initially originally
     once(?!~(?:a|per|daily|weekly|more|again)\b)
     (?:last|prior|previous|preceding)[-~](?:fiscal~)?(?:year|quarter|month|week|period)"""
 )
@@ -18,8 +18,10 @@ _RELATIVE = re.compile(
     rf"(?i)\b(?:(?P<prior>{_PRIOR})|(?P<current>{_CURRENT})|(?P<next>(?:next|following) (?:year|quarter|month)))\b"
 )
 _VERSUS = r"from|versus|vs\.?|against|compared (?:with|to)"
-_BEFORE_A_BASE = re.compile(rf"(?i)\b(?:{_VERSUS}|since|than|over|on|above|below)(?: in| the| its| their| last)* \Z")
-_IN_AN_ASIDE = re.compile(rf"(?i)\(\Z|\b(?:{_VERSUS}) \S*\d\S*(?: \w+){{1,3}} \Z")
+_BEFORE_A_BASE = re.compile(
+    rf"(?i)\b(?:{_VERSUS}|since|after|than|over|on|above|below)(?: in| the| its| their| last)* \Z"
+)
+_IN_AN_ASIDE = re.compile(rf"(?i)\(\Z|\b(?:{_VERSUS}|(?<=\()was) \S*\d\S*(?: \w+){{1,3}} \Z")
 _BEFORE_A_RIVAL = re.compile(
     rf"{_BEFORE_A_BASE.pattern}|\b(?:{_VERSUS}) \S*\d\S*(?: (?!to )\w+)? (?:in|for)(?: the)? \Z"
 )

@@ -38,9 +38,15 @@ class Series:
     is_prose: bool = False
     is_total: bool = False  # Or a part of another row. Either way, it is left out of sums.
     is_count: bool = False  # Its heading shows that it is neither money nor a percentage.
+    is_money: bool = False  # Its heading shows that it is, with or without a currency.
+    is_nested: bool = False  # Its table has several rows of headings, or it is in a section.
     is_forecast: bool = False
+    may_be_a_change: bool = False  # As in `added 40 jobs`.
     is_named: bool = True  # False in prose that leaves unsaid what the number is of.
     capitalised: frozenset[str] = frozenset()  # In prose, the words that may name whom or what it is said of.
+    before: frozenset[str] = frozenset()  # In prose, the terms just before the number, and those after it.
+    after: frozenset[str] = frozenset()
+    owner: frozenset[str] = frozenset()  # Those of them that are its clause's subject.
     facts: list["Fact"] = field(default_factory=list)
 
     @property
@@ -61,7 +67,10 @@ class Fact:
     period: Period
     scale: Fraction = Fraction(1)  # What its table multiplies it by.
     is_year: bool = False
+    possible_scale: int = 0  # By a letter, as in `Passengers (m)` or `revenue_m`, which may stand for metres too.
     has_sign: bool = True  # False for a change that is given without its direction.
+    direction: int = 0  # In prose, of the move that led to it.
+    per: str = ""  # As in a statement.
     is_prior: bool = False  # Prose gives it for comparison, as in `up from 5 a year ago`.
     prior_words: frozenset[str] = frozenset()  # They may say when that was, as in `from 20% on Monday`.
     excerpt: str = ""  # In prose, the number with the words around it.
@@ -82,6 +91,7 @@ class Facts(Vocabulary):
         self.topics = LabelIndex()  # Titles, captions and corner cells, which hold for a whole source.
         self.periods: set[Period] = set()  # All that the sources name.
         self.names: set[str] = set()  # The proper names in prose.
+        self.full_names: dict[str, set[str]] = defaultdict(set)  # For `Ortega`, also the `Luis` beside it.
         self.facts: list[Fact] = []
         self.series: list[Series] = []
         self.by_row: dict[Hashable, list[Series]] = defaultdict(list)
@@ -178,7 +188,11 @@ class Facts(Vocabulary):
     @cached_property
     def _by_size(self) -> list[tuple[float, int]]:
         factors = (
-            (each, {Fraction(1), each.scale, each.measure.size if each.measure else each.scale}) for each in self.facts
+            (
+                each,
+                {*map(Fraction, (1, each.scale, each.possible_scale or 1, each.measure.size if each.measure else 1))},
+            )
+            for each in self.facts
         )
         return sorted((float(abs(fact.value * factor)), fact.slot) for fact, own in factors for factor in own)
 

@@ -40,7 +40,7 @@ def _by_words(binding: Binding, candidates: Sequence[Series]) -> Matrix:
     for depth in (2, 3, 4):
         explained = (has[:depth].max(0)[:, None] * means).max(2)
         columns += [*weights @ explained.T, explained * (1 - explained.mean(0)) @ weights[0]]
-    named = (means * weights[0, :, None]).max(0)
+    named = (means * weights[0, :, None]).max(0, initial=0)
     telling = 1 - has.max(0).mean(0)  # A term that most candidates have tells nothing apart.
     for part in has[:3]:
         unnamed = part @ (telling * (named < _NAMED))
@@ -67,7 +67,7 @@ def _weights(binding: Binding) -> Matrix:
     after = {word.text for word in binding.counted or ()}
     before = {word.text for phrase in binding.statement.subject[-1:] for word in phrase}
     weights = [(weight, weight**4, word in after, word in before) for word, weight in binding.words.items()]
-    return np.array(weights, np.float32).T
+    return np.array(weights, np.float32).reshape(-1, 4).T
 
 
 @lru_cache(4096)
@@ -124,7 +124,8 @@ def _by_kind(binding: Binding, candidates: Sequence[Series]) -> Matrix:
 
 def _by_place(binding: Binding, candidates: Sequence[Series]) -> Matrix:
     statement, facts = binding.statement, binding.facts
-    sizes = (abs(float(each.number.value)) for each in statement.neighbours)
+    own = statement.mention.number.value  # A number that is written twice says nothing about where it is from.
+    sizes = (abs(float(each.number.value)) for each in statement.neighbours if each.number.value != own)
     holders = (facts.between(size, size) for size in sizes)
     beside = {fact.series for found in holders if len(found) <= _MOST_HOLDERS for fact in found}
     is_whole, rank = bool(wording.TOTAL.search(statement.clause)), wording.RANK.search(statement.clause)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from numeracy.checking import wording
 from numeracy.checking.binding import Binding
 from numeracy.checking.facts import Fact, Series
 from numeracy.derivations.operations import AGGREGATES, DIFFERENCE, QUOTIENT, SHARE, SUM, Operation
@@ -139,7 +140,10 @@ def levels(line: Line, binding: Binding) -> list[Reading]:
     if statement.role == "to" and statement.direction and readings and readings[-1].period.year:
         # Nothing rose or fell to the first figure.
         readings = [each for each in readings if each.period != readings[-1].period] or readings
-    if statement.when == "current":
+    is_so_far = (
+        line.combine and wording.TOTAL.search(statement.clause) and len(line.periods(1)) < 2
+    )  # `So far this year`
+    if statement.when == "current" and not is_so_far:
         return [each for each in readings if each.period == readings[0].period]
     if line.combine and line.whole is None and line.periods():
         return line.at(ALL_PERIODS) + [each.loosely() for each in readings if not each.period.day]

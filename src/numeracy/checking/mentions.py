@@ -7,7 +7,7 @@ from decimal import Decimal, localcontext
 from itertools import zip_longest
 from typing import NamedTuple
 
-from numeracy.checking.wording import SUPERLATIVE, either
+from numeracy.checking.wording import POINTS, SUPERLATIVE, either
 from numeracy.derivations.claims import ARITHMETIC, rounding_of
 from numeracy.modeling.text_numbers import Number, find_numbers
 from numeracy.modeling.text_periods import PeriodMention, find_periods
@@ -30,14 +30,15 @@ _ASSERT_NOTHING = (
     CITATION.pattern,
     r"\b[A-Z][a-z]+(?: et al\.?)?(?:, | \()(?:19|20)\d\d[a-z]?(?=[);])|\bet al\.?,? \(?\d{4}|§ ?\d[\d.]{0,12}",
     rf"(?i:(?<!\ba )(?<!per )(?<!each )(?<!every )(?<!last )(?<!this )\b(?:{_REFERENCE}) ?){_REFERRED}"
-    r"(?:(?:,| and| or| to|[-–]) ?\d\d?(?:\.\d+){0,4}\b(?!,\d|%))?",
+    r"(?:(?:,| and| or| to|[-–]) ?\d\d?(?:\.\d+){0,4}\b(?![,.]\d|%))?",
     # Names: forms, versions, `GPT-2`, `P@5`, a unit's exponent, and terms that have a number in them.
-    r"\b(?:10-[KQ]|8-K|20-F|\d(?:Pt|PT|pt|D|G)|\d+(?:\.\d+){2,9})\b"
+    r"\b(?:10-[KQ]|8-K|20-F|\d(?:Pt|PT|pt|D|G|xx)|\d+(?:\.\d+){2,9})\b"
     r"|(?<=[A-Za-z])(?:\^[-−]?|[-−@])\d+(?:\.\d+)?(?:-\d+[BM]|[BMKbk])?\b(?!,\d|%)",
+    r"\b(?:[Ff]lat|[Aa]partment|[Rr]oom|[Gg]ate|[Bb]lock|[Cc]lass|[Pp]latform|[Ss]eat) \d{1,3}[A-H]\b",
     r"\b(?:S&P|Fortune|FTSE|[Tt]op|[Bb]ottom) \d+\b|\b95% (?:CI|confidence)|\bper 1[0,]{0,8}0\b",
     r"\b(?:three|3) ?- ?point(?:ers?| range| line| land| shoot\w+| attempts)",
     # Times of day, ordinals and decades.
-    r"\b\d\d?:\d\d(?::\d\d)?\b|\b\d{1,4}(?:st|nd|rd|th)\b|\b(?:\d\d[-–])?\d{2,4}s\b",
+    r"\b\d\d?:\d\d(?::\d\d)?\b|\b\d{1,4}(?:st|nd|rd|th|ers)\b|\b(?:\d\d[-–])?\d{2,4}s\b",
     # Age groups.
     r"\b(?i:age[sd]?|age group) \d\d?(?: ?(?:to|and|[-–]) ?\d\d|\+| (?:and|or) (?:older|over|under|younger))",
     rf"\b(?:{_PEOPLE}) (?:under|over) \d\d\b(?![,.]\d|%)|\b\d\d?-? ?(?:to|[-–]) ?\d\d[- ]year(?:s of age|s old|-olds?)",
@@ -63,9 +64,16 @@ _IN_WORDS = re.compile(
     r"|twice(?= as| the| that)"
     r"|(?<!- )(?<!-)(?:double|triple)(?= the| that of| its| their))"
     r"|(?P<pair>a pair(?= of ))|(?P<article>(?:(?<=, )|(?<= and ))an?(?= (?P<noun>[a-z]+) ?(?:[.,]|and\b|\Z)))"
+    r"|(?P<quarter>a quarter(?! (?:earlier|ago|before|later|mile)))"
     r"|(?P<half>(?<=by a )half|(?<!first )(?<!second )(?<!the )(?<!a )(?<!one )(?<!-)half(?= ?[.,]|\Z| w| s)))\b"
 )
-_OUT_OF = re.compile(r"(?i)[ -](?:in|out of)(?: every)?[ -]")
+_BEFORE_A_QUARTER = re.compile(
+    r"(?i)\b(?:by|up|down|about|roughly|around|nearly|almost|than) \Z"
+)  # Not `$5 a quarter`.
+_OF_A_UNIT = re.compile(r"(?: of)? an?(?= (?:second|minute|hour|day|week|year|mile|kilo\w*|(?:percentage )?point)\b)")
+_OUT_OF = re.compile(
+    rf"(?i)(?:(?<=one) [a-z]+(?= in (?:{_SMALL})\b(?! [a-z]{{3,}}s\b)))?[ -](?:in|out of)(?: every)?[ -]"
+)
 _COUNTS_SOMETHING = re.compile(r"(?: - |[ -])([a-z]+)")
 _ONE_PER = re.compile(r" [a-z]+ (?:per|for every|to every) ")
 _PLURAL = re.compile(r" (?!(?:was|is|has|as|its|this|vs|versus)\b)[a-z]+s\b")
@@ -73,7 +81,8 @@ _SUFFIX = re.compile(r"(?:K| cents?| pence|p(?!\.p))\b")
 
 _ABOUT = r"about|around|roughly|approximately|approx\.|some|close to|near|an estimated|circa|[~≈∼]"
 _ABOVE = either(
-    r"""over above (?:more|greater|higher)~than at~least top(?:ped|s|ping) exceed\w* surpass\w*
+    r"""over above (?:more|greater|higher)~than at~least top(?:ped|s|ping) exceed\w* surpass\w* crossed
+    passed(?=~\Z)
     (?:upwards|in~excess|north)~of [>≥]"""
 )
 _BELOW = r"under|below|less than|fewer than|lower than|at most|shy of|short of|[<≤]"
@@ -163,6 +172,9 @@ def _without_digits(sentence: str, is_counted: Callable[[str], bool]) -> Iterato
     for found in _IN_WORDS.finditer(sentence):
         if found["multiple"]:
             yield Number(*found.span(), found[0], Decimal(_MULTIPLES[found[0][:5].lower()])), "multiple"
+        elif found["quarter"]:
+            if _BEFORE_A_QUARTER.search(sentence, max(found.start() - _NEAR, 0), found.start()):
+                yield Number(*found.span(), found[0], Decimal("0.25")), ""
         elif found["half"]:
             yield Number(*found.span(), found[0], Decimal("0.5")), ""
         elif found["pair"] or is_counted(found["noun"]):
@@ -183,11 +195,16 @@ def _with_ratios(numbers: list[tuple[Number, str]], sentence: str) -> Iterator[t
 
 def _is_a_ratio(part: Number, whole: Number, sentence: str) -> bool:
     """`7 out of 10` is more often a score."""
-    joint = _OUT_OF.fullmatch(sentence, part.end, whole.start)
+    joint = _OUT_OF.match(sentence, part.end)
     are_small = 0 < part.value < whole.value <= (100 if part.text.lower() == "one" else 10) and not (
         part.unit or whole.unit or part.value % 1
     )
-    return joint is not None and are_small and ("out of" not in joint[0] or part.text.isalpha())
+    return (
+        joint is not None
+        and joint.end() == whole.start
+        and are_small
+        and ("out of" not in joint[0] or part.text.isalpha())
+    )
 
 
 def _with_suffix(number: Number, sentence: str) -> Number:
@@ -200,6 +217,12 @@ def _with_suffix(number: Number, sentence: str) -> Number:
     return Number(number.start, found.end(), sentence[number.start : found.end()], value, unit)
 
 
+def unit_start_of(number: Number, sentence: str) -> int:
+    """That is after the `an` of `half an hour`."""
+    found = _OF_A_UNIT.match(sentence, number.end) if number.value < 1 and number.text[0].isalpha() else None
+    return found.end() if found else number.end
+
+
 def _mention(number: Number, form: str, sentence: str, locale: str) -> Mention:
     if not is_comparable(number.value) or form == "year":
         return Mention(number, number.value, number.value, form=form)
@@ -208,7 +231,10 @@ def _mention(number: Number, form: str, sentence: str, locale: str) -> Mention:
     hedge = (found.lastgroup or "") if found else "above" if sentence.startswith("+", number.end) else ""
     with localcontext(ARITHMETIC):
         below, above = _tolerance(number, form, hedge, locale, is_just=bool(found and found["just"]))
+        if not hedge and number.value % 10 == 0 and (points := POINTS.match(sentence, number.end)) and points["basis"]:
+            below = above = Decimal(5)  # Such a change is of percentages with one decimal.
         below, above = (above, below) if number.value < 0 else (below, above)
+        form = "" if unit_start_of(number, sentence) > number.end else form  # `Half an hour` is no share.
         return Mention(number, number.value - below, number.value + above, hedge, form)
 
 

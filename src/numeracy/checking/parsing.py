@@ -9,7 +9,9 @@ from typing import NamedTuple
 from numeracy.checking import wording
 from numeracy.checking.dating import Dater
 from numeracy.checking.directions import read_direction
-from numeracy.checking.mentions import CITATION, HEDGE, Mention, Vocabulary, mentions_in
+from numeracy.checking.intervals import per_after
+from numeracy.checking.mentions import CITATION, HEDGE, Mention, Vocabulary, mentions_in, unit_start_of
+from numeracy.checking.owners import give_to_the_object, owner_of
 from numeracy.checking.pieces import pieces_of
 from numeracy.checking.statements import REACH, Phrase, Statement, texts_in
 from numeracy.modeling.text_labels import Word, words_of
@@ -17,11 +19,13 @@ from numeracy.modeling.text_periods import Period
 from numeracy.modeling.text_units import measure_after
 
 _CLAUSE_END = re.compile(
-    r"(?i)[,;:)(—]|\b(?:but|while|whereas|versus|vs|compared|followed|against)\b| [-–] (?=\D)(?!\w+ ?[,.])(?![a-z])"
+    r"(?i)[,;:)(—]|\b(?:but|while|whereas|versus|vs|compared|followed|against|instead)\b"
+    r"|\b(?:after|before)(?= [a-z]+ing\b)| [-–] (?=\D)(?!\w+ ?[,.])(?![a-z])"
 )
 _WEAK_END = re.compile(
-    r"(?i)\b(?:and|or)\b|\b(?:from|to|by|than|up|down|with)\b(?: \w+)? ?\Z|\bat \Z"
-    r"|\b(?:for|on|with|at) (?:\w+ ){1,4}of \Z|(?<=\btimes )\w+['’]s \Z"
+    r"(?i)\b(?:and|or|that(?= [a-z]+(?:s|ed)\b)|which|as(?= (?:the|its|their) ))\b"
+    r"|\b(?:from|to|by|than|up|down|with)\b(?: \w+)? ?\Z|\bat \Z"
+    r"|\b(?:for|on|with|at|from) (?:\w+ ){1,4}of \Z|(?<=\btimes )\w+['’]s \Z"
 )
 _RIVAL = wording.cue("than ahead~of behind above below")
 _ADDITION = wording.cue("also including along~with to~go~with")
@@ -29,12 +33,14 @@ _PRONOUN = wording.cue(
     r"it its he his she her they their this that~(?:is|was) \Athat the~(?:figure|company|segment|region|team|firm)"
 )
 _LIST_JOINT = re.compile(r"(?i),? (?:and |versus |vs\.? |compared (?:with|to) )?(?:the )?")
-_OF_THE = re.compile(r"(?i) (?:out )?of (?:the|its|their|all)(?: \w+['’]s| total)? ")
+_OF_THE = re.compile(r"(?i) (?:out )?of (?:(?:the|its|their|all)(?: \w+['’]s| total)?|\w+(?:['’]s|s['’])) ")
 _CHANGE_IN = re.compile(
     rf"(?i) (?:\w+ ){{0,2}}(?:{wording.UP}|{wording.DOWN}|{wording.EITHER_WAY}) (?:in|of|for|at) (?!\d|Q\d)"
 )
+_IN_A_SUBJECT = re.compile(r"-[a-z]+(?: [a-z]+){1,3} (?:is|are|was|were|costs?|[a-z]+ed)(?: to| at| by)? ")
 _OPENS = re.compile(r"(?:There (?:are|were) |Only |Just )?")
 _PAIR_JOINT = re.compile(r" ?[-–] ?(?:(?:of|for) ?- ?)?")
+_BEFORE_ATTEMPTS = re.compile(r" (?:from |(?!(?:in|on|at|to|for|with|over|and)\b)\w)")
 _DEFEAT = wording.cue(r"defeated beat out~?-?~?scor\w+")
 
 # How closely a word belongs to a number. One in its own clause starts at 1, and fades with its distance.
@@ -50,6 +56,8 @@ class _Carried(NamedTuple):
     subject: list[Phrase]
     words: dict[str, float]
     period: Period | None
+    is_an_opening: bool = False  # The last sentence had no number.
+    is_topic: bool = False  # It had a period too, as `2022 was the turning point` has.
 
 
 def statements_in(text: str, locale: str, vocabulary: Vocabulary) -> Iterator[Statement]:
@@ -69,7 +77,7 @@ def statements_in(text: str, locale: str, vocabulary: Vocabulary) -> Iterator[St
 class _Sentence:
     def __init__(self, text: str, locale: str, vocabulary: Vocabulary, earlier: _Carried, start: int) -> None:
         """Numbers before `start` are in a heading that was put in front."""
-        self._text, self._earlier = text, earlier
+        self._text, self._earlier, self._vocabulary = text, earlier, vocabulary
         mentions, self._periods = mentions_in(text, locale, vocabulary)
         self._mentions = [each for each in mentions if each.number.start >= start]
         self._dater = Dater(text, self._periods, earlier.period)
@@ -88,7 +96,7 @@ class _Sentence:
             if pronoun
             else []
         )
-        self._refers_back = pronoun is not None and not any(word.text.istitle() for word in before)
+        self._refers_back = pronoun is not None and not any(wording.is_capitalised(word.text) for word in before)
 
     def statements(self, offset: int, index: int, *, counts_points: bool) -> list[Statement]:
         statements: list[Statement] = []
@@ -98,11 +106,23 @@ class _Sentence:
                 statement.subject = statement.complement  # `on a 9% rise in revenue`
             if previous and statement.head == "(" and (_RIVAL.search(previous.tail) or previous.kind == "times"):
                 statement.subject = previous.complement[-1:]  # `5 more than Spain (48)`
+            if (
+                previous
+                and not statement.subject
+                and previous.complement
+                and _IN_A_SUBJECT.fullmatch(previous.tail + statement.head)
+            ):
+                statement.subject = (
+                    previous.subject * previous.has_own_subject + previous.complement
+                )  # `The 30-year rate was 7%`
+                statement.words = dict.fromkeys(texts_in(statement.subject), _IMPLIED_SUBJECT)
             # `Two reps sold more` is not about the last sentence's rep. An item of a list is about its heading.
             opens = not previous and statement.complement and _OPENS.fullmatch(statement.head) and not self._refers_back
             if not (statement.subject or opens):
                 statement.subject, statement.has_own_subject = (previous or self._earlier).subject, False
+            statement.owner = owner_of(statement, previous)
             self._weigh(statement, previous)
+            give_to_the_object(statement)
             read_direction(statement, previous, counts_points=counts_points)
             statements.append(statement)
         self._number_lists(statements)
@@ -112,15 +132,19 @@ class _Sentence:
         for previous, statement in zip([None, *statements], statements, strict=False):
             if statement.is_dated:
                 self._dater.date(statement, previous)
+                if self._earlier.is_topic and statement.periods and statement.kind == "level":
+                    statement.is_period_stated = True
         return statements
 
     def carried(self, statements: Sequence[Statement]) -> _Carried:
         subject = statements[0].subject if statements else self._phrases(0, REACH)[:3]
         fading = 1 if self._refers_back else 0.6
-        words = [(word, weight * fading) for word, weight in self._earlier.words.items() if weight > 0.3]
+        words = [(word, weight * fading) for word, weight in self._earlier.words.items() if weight > 0.3][-20:]
         # The `its` after `Ours beats the baseline by 5` is Ours.
         subject = subject[:1] if statements and statements[0].is_comparison else subject
-        return _Carried(subject, dict(words[-20:]) | dict.fromkeys(texts_in(subject), 1.0), self._dater.carried())
+        is_topic = len(self._periods) == 1 and not statements and self._dater.carried() == self._periods[0].period
+        words += dict.fromkeys(texts_in(subject), 1.0).items()
+        return _Carried(subject, dict(words), self._dater.carried(), not statements, is_topic)
 
     def _border(self, start: int, end: int) -> int:
         """Where the words of one number give way to those of the next."""
@@ -135,6 +159,7 @@ class _Sentence:
         head_end = hedge.start() if hedge else number.start
         if place == len(self._mentions) - 1 and (last := _CLAUSE_END.search(text, number.end, end)):
             end = last.start()
+        unit_start = unit_start_of(number, text)
         return Statement(
             mention,
             offset,
@@ -145,8 +170,9 @@ class _Sentence:
             clause=f"{text[max(number.start - 200, 0) : number.start]} {text[number.end : number.end + 120]}",
             subject=self._phrases(start, head_end),
             complement=self._phrases(number.end, end),
-            measure=measure_after(text, number.end),
+            measure=measure_after(text, unit_start),
             neighbours=[each for each in self._mentions[max(place - 3, 0) : place + 4] if each is not mention],
+            per=per_after(text[unit_start:end]),
         )
 
     def _between(self, start: int, end: int) -> list[Word]:
@@ -165,12 +191,19 @@ class _Sentence:
     def _goes_on(self, last: Word, word: Word) -> bool:
         """A verb ends a phrase, but `Diluted` starts one."""
         is_next = self._text[last.end : word.start].strip("*_") in (" ", "-", " - ", "/")
-        return is_next and not wording.is_verb(word.text) and (not wording.is_verb(last.text) or last.text.istitle())
+        return (
+            is_next
+            and not wording.is_verb(word.text)
+            and (not wording.is_verb(last.text) or wording.is_capitalised(last.text))
+        )
 
     def _weigh(self, statement: Statement, previous: Statement | None) -> None:
         if previous and previous.mention.low < 100 and _OF_THE.fullmatch(statement.head or previous.tail):
-            # In `a third of the 900 units`, the 900 is the whole, and is not the subject's.
-            statement.words = dict.fromkeys([*texts_in(statement.complement), "total"], 1.0)
+            # In `a third of the 900 units broke`, the 900 is the whole, and what is said of it is the third's.
+            previous.words |= dict.fromkeys(texts_in(statement.complement), _IMPLIED_SUBJECT)
+            words = [*texts_in(statement.complement)]
+            last = next((at for at, word in enumerate(words) if word.endswith("s")), len(words))
+            statement.words = dict.fromkeys([*words[: last + 1], "total"], 1.0)
             statement.subject, statement.clause, statement.is_unclear = [], "total", True
             return
         for text, weight in (*self._by_position(statement), *self._implied(statement, previous)):
@@ -191,12 +224,21 @@ class _Sentence:
                 yield word.text, max(1 - _FADING * distance, _LEAST_OWN) if start <= word.start < end else other
 
     def _implied(self, statement: Statement, previous: Statement | None) -> Iterator[tuple[str, float]]:
-        factor = _BY_PRONOUN if self._refers_back else _EARLIER_SENTENCE
+        yield from (
+            (name, _LEAST_OWN)
+            for name in statement.owner
+            if previous and statement.owner == previous.owner and not statement.role
+        )
+        # A sentence without a number, as `Friday was rough` is, says what the next one is about.
+        is_led_to = self._earlier.is_an_opening and not statement.owner
+        factor = _BY_PRONOUN if self._refers_back or is_led_to else _EARLIER_SENTENCE
         # A name of its own replaces those of earlier sentences.
         own = self._between(0, min(statement.mention.number.start, REACH))
-        has_a_name = not self._refers_back and any(word.start and word.text.istitle() for word in own)
+        has_a_name = not self._refers_back and any(word.start and wording.is_capitalised(word.text) for word in own)
         earlier = self._earlier.words.items()
-        yield from ((text, weight * factor) for text, weight in earlier if not (has_a_name and text.istitle()))
+        yield from (
+            (text, weight * factor) for text, weight in earlier if not (has_a_name and wording.is_capitalised(text))
+        )
         if previous is None:
             yield from (
                 (text, _IMPLIED_SUBJECT) for text in texts_in(statement.subject) if not statement.has_own_subject
@@ -205,7 +247,7 @@ class _Sentence:
         if statement.head == "(":
             yield from ((text, 1.0) for text in texts_in(statement.subject) if statement.has_own_subject)
         # `Ann scored 20 points and took 5 rebounds`: the subject goes on, unless a closer word replaces it.
-        factor = _REPLACED_SUBJECT if statement.has_own_subject else 1
+        factor = _REPLACED_SUBJECT if statement.has_own_noun else 1
         # In `a GDP of 5 and 8 million people`, the GDP is only the 5's.
         is_its_noun = previous.head.endswith(" of ") and statement.head.strip() == "and" and statement.complement
         subject = previous.subject[:-1] if is_its_noun else previous.subject
@@ -261,12 +303,21 @@ class _Sentence:
         elif verbs := [*_DEFEAT.finditer(self._text, self._score_start(first), one.start)]:
             border = verbs[-1].start()
             for each, start, end in ((first, border - 150, border), (second, border, one.start)):
-                names = [[word] for word in self._between(start, end) if word.text.istitle()]
+                names = [[word] for word in self._between(start, end) if wording.is_capitalised(word.text)]
                 each.words = dict.fromkeys([*texts_in(names), "points"], 1.0)
                 each.subject, each.complement = names[-2:], []
-        elif one.value <= other.value and second.complement and second.complement[0][0].start - other.end <= 2:
+        elif (
+            (one.value <= other.value or self._vocabulary.has_column("attempted"))
+            and second.complement
+            and _BEFORE_ATTEMPTS.match(second.tail)
+        ):
             for each, column in ((first, "made"), (second, "attempted")):
-                own = {word: weight for word, weight in each.words.items() if weight > _IMPLIED_NOUN or word.istitle()}
-                each.words = own | {column: 1.0}
+                own = {
+                    word: weight
+                    for word, weight in each.words.items()
+                    if weight > _IMPLIED_NOUN or wording.is_capitalised(word)
+                }
+                own = {word: weight for word, weight in own.items() if not word.startswith("point")}
+                each.words, each.is_a_count = own | {column: 1.0}, True
         else:
             first.is_unclear = second.is_unclear = True

@@ -7,20 +7,24 @@ from fractions import Fraction
 
 from numeracy.checking import wording
 from numeracy.checking.facts import Fact, Facts, Series
+from numeracy.checking.intervals import per_in
 from numeracy.checking.mentions import Vocabulary
 from numeracy.checking.parsing import statements_in
-from numeracy.checking.statements import Phrase, Statement
+from numeracy.checking.statements import Phrase, Statement, texts_in
 from numeracy.derivations.evidence import Cell
 from numeracy.modeling.expressions import exact
-from numeracy.modeling.text_labels import words_of
+from numeracy.modeling.text_labels import stem, words_of
 from numeracy.modeling.text_periods import Period, find_periods
 from numeracy.modeling.text_quantities import is_comparable
 from numeracy.modeling.text_units import currency_of
 
 _JOINS_PHRASES = r"(?:['’]s| (?:of|in|for|and|from|before|after|on|per|at|to)(?: the| an?)?) "
 # A capital that starts a sentence shows no name, unless another follows.
-_NAME = re.compile(r"(?<=[A-Za-z,] )[A-Z][a-z]+\b|\b[A-Z][a-z]+(?= [A-Z][a-z])")
-_EARLIER_ASIDE = re.compile(r"(?i)\((?:(?:prev\w*|prior|last|was|before)\b[^()]{0,20}|\w+ \d+: )\Z")
+_NAME = re.compile(r"(?<=[A-Za-z,] )[A-Z][a-z]+\b|\b[A-Z][a-z]+(?= [A-Z][a-z]|['’]s )")
+_FULL_NAME = re.compile(r"\b[A-Z]\w+(?: [A-Z]\w+){0,4}")
+_PLANNED = re.compile(r"(?i)\b(?:planned|budgeted|required|requirement of) \Z")
+_A_SPAN = wording.cue("day week month")
+_EARLIER_ASIDE = re.compile(r"(?i)\((?:(?:prev\w*|prior|last|was|before)\b[^()]{0,20}|\w+ \d+: )\Z|\A, was \Z")
 # As in `Aster 9`, if the source has it again.
 _NUMBERED = re.compile(r"\b[A-Z][A-Za-z]+ \d{1,4}\b(?![.,]\d|%)")
 _MOST_EARLIER = 8  # Numbers of its sentence that a number may continue.
@@ -35,6 +39,9 @@ def read_prose(text: str, source: int, facts: Facts, *, is_caption: bool = False
     facts.topics.add(" ".join(word.text for word in words_of(text[:_OPENING]) if word.text.istitle()))
     facts.periods.update(each.period for each in find_periods(text) if not each.is_bare_year)
     facts.names |= {*_NAME.findall(text)} - {word.text.title() for word in words_of(text) if word.text.islower()}
+    for run in map(str.split, _FULL_NAME.findall(text)):
+        for name in run:
+            facts.full_names[name].update(run)
     earlier: list[_Read] = []
     for statement in statements_in(text, facts.locale, Vocabulary(facts.numbered)):
         number = statement.mention.number
@@ -50,8 +57,11 @@ def read_prose(text: str, source: int, facts: Facts, *, is_caption: bool = False
                 fact.series.facts[-1].is_prior = True  # `It was 80, and is now 50.`
             for each in fact.series.facts[-1:]:  # In `from 5 to 7 kg`, both are in kilograms.
                 each.measure = each.measure or fact.measure
+            if earlier and _is_parallel(fact, earlier[-1][1]):  # `Ann works 5 hours a day, and Bob 8 hours.`
+                fact.per = fact.per or earlier[-1][1].per
             fact.excerpt = _excerpt(text, statement)
             fact.series.capitalised |= _capitalised(statement)
+            fact.series.owner |= statement.owner
             facts.periods.update(statement.periods)
             facts.add(fact)
             earlier.append((statement, fact))
@@ -71,6 +81,7 @@ def _fact(statement: Statement, cell: Cell, earlier: Sequence[_Read], facts: Fac
         period = Period()  # That is the period of what it is compared with.
     value, unit = _value_and_unit(statement)
     series = _continued(statement, unit, earlier, is_prior=is_prior) or _new_series(statement, unit, cell, facts)
+    is_of_its_subject = statement.kind == "level" and (statement.has_own_subject or bool(statement.role))
     words = words_of(statement.head + statement.tail) if is_prior else []
     return Fact(
         cell,
@@ -81,9 +92,17 @@ def _fact(statement: Statement, cell: Cell, earlier: Sequence[_Read], facts: Fac
         period,
         is_year=statement.mention.form == "year",
         has_sign=statement.kind == "level" or bool(statement.direction),
+        direction=statement.own_direction,
+        per=statement.per or (per_in(" ".join(texts_in(statement.subject[-1:]))) if is_of_its_subject else ""),
         is_prior=is_prior,
-        prior_words=frozenset(word.stem for word in words if not wording.is_filler(word.text)),
+        prior_words=frozenset(
+            word.stem for word in words if not (wording.is_filler(word.text) or _A_SPAN.match(word.text))
+        ),
     )
+
+
+def _is_parallel(fact: Fact, earlier: Fact) -> bool:
+    return fact.measure is not None and fact.measure == earlier.measure
 
 
 def _excerpt(text: str, statement: Statement) -> str:
@@ -117,9 +136,24 @@ def _counted(statement: Statement) -> list[str]:
     return [word.stem for phrase in statement.complement[:1] for word in phrase]
 
 
+def _own_verb(statement: Statement) -> list[str]:
+    """The `delivered` of `we promised 64 and delivered 55`, which would otherwise only say how a number is stated."""
+    is_new = not (statement.has_own_subject or statement.role or statement.direction)
+    return [word.text for word in words_of(statement.head) if is_new and wording.is_verb(word.text)]
+
+
+def _has_no_other_noun(statement: Statement, earlier: Statement) -> bool:
+    """A `risk of dementia` is not a `risk of stroke`."""
+    own, other = ([[word.stem for word in phrase] for phrase in each.complement[:2]] for each in (statement, earlier))
+    return own[:1] in ([], other[:1]) and (
+        own[1:] == other[1:] or not (own[1:] and other[1:]) or bool(statement.periods)
+    )
+
+
 def _continued(statement: Statement, unit: str | None, earlier: Sequence[_Read], *, is_prior: bool) -> Series | None:
     """A number with no words of its own, as in `up from 5`, is the same thing as an earlier one of its size."""
-    is_marked = statement.role or statement.when or statement.periods or _counted(statement) or not statement.complement
+    is_bare = not (statement.complement or _own_verb(statement))
+    is_marked = statement.role or statement.when or statement.periods or _counted(statement) or is_bare
     if statement.role == "to" and earlier and earlier[-1][0].role == "from" and not statement.has_own_subject:
         return earlier[-1][1].series
     if earlier and statement.is_unclear and not statement.head and earlier[-1][1].unit == unit:  # A range's end.
@@ -130,7 +164,8 @@ def _continued(statement: Statement, unit: str | None, earlier: Sequence[_Read],
         fact
         for other, fact in reversed(earlier)
         if (fact.unit, fact.series.kind) == (unit, statement.kind)
-        and (is_prior or _counted(statement) in ([], _counted(other)))
+        and (is_prior or (_has_no_other_noun(statement, other) and other.subject == statement.subject))
+        and not (fact.measure and statement.measure and fact.measure.quantity != statement.measure.quantity)
     ]
     size = abs(exact(statement.mention.number.value))
     return min(alike, key=lambda fact: abs(abs(fact.value) - size)).series if alike else None
@@ -139,6 +174,8 @@ def _continued(statement: Statement, unit: str | None, earlier: Sequence[_Read],
 def _new_series(statement: Statement, unit: str | None, cell: Cell, facts: Facts) -> Series:
     complement = [phrase for phrase in statement.complement[:1] if not wording.is_verb(phrase[0].text)]
     parts = [[word.text for phrase in part for word in phrase] for part in (_core(statement), complement)]
+    if all(map(wording.is_verb, parts[0])):
+        parts[0] = _own_verb(statement) or parts[0]
     rows, columns = ((facts.labels.add(" ".join(words), "prose"),) if words else () for words in parts)
     others = {
         word: weight
@@ -155,9 +192,11 @@ def _new_series(statement: Statement, unit: str | None, cell: Cell, facts: Facts
     series = Series(
         name[0].upper() + name[1:], rows, columns, context, row_key, column_key, statement.kind, is_prose=True
     )
-    has_own_noun = statement.has_own_subject and not all(wording.is_verb(each[0].text) for each in statement.subject)
-    series.is_named = has_own_noun or bool(complement)
-    series.is_forecast = bool(wording.FORECAST.search(statement.head))
+    series.is_named = statement.has_own_noun or bool(complement)
+    series.before = frozenset(map(stem, parts[0]))
+    series.after = frozenset(map(stem, texts_in(statement.complement[:3])))
+    series.may_be_a_change = statement.other_kind == "change"
+    series.is_forecast = bool(wording.FORECAST.search(statement.head) or _PLANNED.search(statement.head))
     return facts.series_for((row_key, column_key, rows, columns, context[0]), series)
 
 

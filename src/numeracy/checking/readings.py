@@ -70,5 +70,6 @@ def calculations(binding: Binding) -> Iterator[Reading]:
     # A short story, or a text in another language, may call for a calculation with no word that is known here.
     is_open = binding.facts.locale[:2] != "en" or all(fact.series.is_prose for fact in facts[:TINY_SOURCE])
     for first, second in permutations(map(quote, facts if is_open and len(facts) <= TINY_SOURCE else ()), 2):
-        tried = (Reading.of(operation, first, second) for operation in (SUM, DIFFERENCE, PRODUCT))
+        is_addable = bool(first.like.measure) == bool(second.like.measure)
+        tried = (Reading.of(each, first, second) for each in ((SUM, DIFFERENCE, PRODUCT) if is_addable else (PRODUCT,)))
         yield from (each for each in tried if each.value == exact(statement.mention.number.value))

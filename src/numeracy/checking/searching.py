@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from numeracy.checking import wording
 from numeracy.checking.binding import Binding
-from numeracy.checking.comparison import Comparison
+from numeracy.checking.comparison import ROUND, Comparison
 from numeracy.checking.facts import Series, facts_in
 from numeracy.checking.framing import has_its_direction
 from numeracy.checking.lines import Line, Reading, levels, quote
@@ -57,6 +57,11 @@ def search(binding: Binding, comparison: Comparison, selection: Selection) -> Re
     low, high = sorted(abs(float(each) * float(binding.statement.factor)) for each in (mention.low, mention.high))
     if mention.form == "year" or low <= 0:
         return None
+    # Some quotient of any table rounds to 5.
+    is_a_small_count = (
+        comparison.steps <= ROUND and high <= ROUND and not wording.RATED.search(binding.statement.clause)
+    )
+    is_a_small_count &= binding.statement.kind == "level" and not wording.PER.search(binding.statement.clause)
     operands = list(_operands(binding, comparison))
     pairs = [
         (_fit(*pair, binding), pair)
@@ -75,6 +80,7 @@ def search(binding: Binding, comparison: Comparison, selection: Selection) -> Re
             if low * 0.999999 <= size <= high * 1.000001:
                 reading = _reading(step)
                 is_meant = selection.uses_what_is_named(reading) and has_its_direction(reading, binding)
+                is_meant &= step.operation not in (QUOTIENT, PRODUCT, _PORTION) or not is_a_small_count
                 if is_meant and comparison.gives(reading):
                     return reading
             elif low / _WINDOW < size < high * _WINDOW:
@@ -176,6 +182,8 @@ def _steps(one: _Operand, other: _Operand, binding: Binding) -> Iterator[_Step]:
     facts = small.reading.like, large.reading.like
     measures = {each.measure[1:] for each in facts if each.measure}
     are_alike = len({(each.scale, each.unit) for each in facts}) == 1 and len(measures) < 2
+    is_apart = facts[0].series.is_prose and facts[0].series.row_key != facts[1].series.row_key
+    are_alike &= not (is_apart and bool(facts[0].measure) != bool(facts[1].measure))
     if statement.kind in ("times", "points") or statement.is_percentage:
         if are_alike or (statement.kind == "level" and all(each.unit == "%" for each in facts)):
             yield from _relations(small, large, statement)
@@ -208,7 +216,8 @@ def _relations(small: _Operand, large: _Operand, statement: Statement) -> Iterat
         yield _Step(a + b, SUM, first, second, "%")
     else:
         yield _Step(a / b * 100, SHARE, second, first, "%")
-        yield _Step((b - a) / b * 100, FALL, second, first, "%")
+        if not (small.is_stray or large.is_stray):
+            yield _Step((b - a) / b * 100, FALL, second, first, "%")
         if first.value + second.value:
             yield _Step(a / (a + b) * 100, _PART_OF_BOTH, second, first, "%")
             yield _Step(b / (a + b) * 100, _PART_OF_BOTH, first, second, "%")

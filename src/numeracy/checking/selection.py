@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from numeracy.checking import wording
 from numeracy.checking.binding import Binding
+from numeracy.checking.contrasts import alternatives_to, opposites_of
+from numeracy.checking.exclusions import Exclusions
 from numeracy.checking.facts import Series
 from numeracy.checking.lines import FEW, Reading
-from numeracy.checking.thesaurus import opposites_of
 from numeracy.modeling.expressions import Expression, Node, literals
 from numeracy.modeling.text_labels import stem
 from numeracy.modeling.text_units import Measure, is_a_unit, measure_after
@@ -56,6 +57,7 @@ def _is_of(expression: Expression, operation: str) -> bool:
 class Selection:
     def __init__(self, binding: Binding) -> None:
         self._binding, self._statement, self._facts = binding, binding.statement, binding.facts
+        self._exclusions = Exclusions(binding, self._said)
 
     @cached_property
     def _words(self) -> list[tuple[str, int, int]]:
@@ -116,7 +118,12 @@ class Selection:
     def in_prose(self) -> list[Series]:
         """The amounts in prose that are named, the best first."""
         binding = self._binding
-        named = (each for each in self._facts.series if each.is_prose and binding.is_named(each.labels, 0.3, 0.45))
+        named = (
+            each
+            for each in self._facts.series
+            if each.is_prose
+            and (binding.is_named(each.labels, 0.3, 0.45) or self.opposites & binding.terms_of(each.labels))
+        )
         return binding.top(FEW, (each for each in named if each.kind == "level" and not each.facts[0].is_year))
 
     @cached_property
@@ -149,14 +156,9 @@ class Selection:
         used = self._series_in(expression.arguments[1])
         return not used or any(self.divisor.intersection(terms[label]) for each in used for label in each.labels)
 
-    def is_the_opposite_of(self, series: Series) -> bool:
-        """Whether the statement is about `men`, and the series about `women`."""
-        own = {term for label in series.labels for term in self._facts.labels.terms[label]}
-        return not own.isdisjoint(self.opposites) and own.isdisjoint(self._said)
-
     @cached_property
     def _said(self) -> set[str]:
-        return {stem(text) for text, _, _ in self._words if opposites_of(stem(text))}
+        return {stem(text) for text, _, _ in self._words if alternatives_to(stem(text))}
 
     @cached_property
     def opposites(self) -> set[str]:
@@ -213,7 +215,7 @@ class Selection:
         """For a calculation that no word calls for. A named row must be in it, and not only in a column's total."""
         used = self._series_in(reading.expression)
         if any(each.is_prose for each in used):
-            return True
+            return self._counts_its_noun(used)
         rows = Counter(each.row_key for each in used)
         is_one_column = len({each.column_key for each in used}) == 1
         own = {key for key, count in rows.items() if len(rows) <= 2 or (count > 1 and is_one_column)}
@@ -226,11 +228,12 @@ class Selection:
         """Whether it uses what the statement names. Any other reading that gives the number does so by chance."""
         used = self._series_in(reading.expression)
         if reading.is_quote:
-            return self._admits_a_quote(used[0])
+            is_outdated = reading.like.is_prior and self._statement.when == "current"
+            return not is_outdated and self._admits_a_quote(used[0])
         if not self.has_its_divisor(reading):
             return False
         if not used or any(each.is_prose for each in used):
-            return True
+            return self._counts_its_noun(used)
         rows, is_a_difference = {each.row_key for each in used}, _is_of(reading.expression, "-")
         if any(rows.isdisjoint(each.keys) for each in self.listed + self.rivals):
             return False
@@ -240,8 +243,18 @@ class Selection:
             return False
         return self._has_a_named_column(used) and (bool(self.excluded) or self._has_its_rows(used))
 
+    def _counts_its_noun(self, used: list[Series]) -> bool:
+        """Where prose counts rebounds, `9 rebounds` is no gap between two scores."""
+        binding = self._binding
+        if not (used and binding.counted) or self._statement.mention.number.unit or self._statement.measure:
+            return True
+        noun = binding.counted[-1].stem
+        if noun == stem("people") or not self._facts.labels.labels_with(noun):
+            return True
+        return any(not each.columns or noun in binding.explained(each) for each in used)
+
     def _admits_a_quote(self, series: Series) -> bool:
-        if self.is_the_opposite_of(series):
+        if self._exclusions.rule_out(series):
             return False
         if series.is_prose or series.is_total:
             return True
@@ -265,4 +278,6 @@ class Selection:
         # Where a row is a thing with several measures, the text names any other thing that it is set against.
         is_a_thing = any(len(self._facts.by_row[each.row_key]) > 1 for each in strays)
         is_implied = any(cue.search(statement.clause) for cue in (wording.MARGIN, wording.NEXT_IN_RANK, wording.RANK))
+        pivot = statement.pivot or statement.mention.number.start  # `It beat Spain by 5` names only the other.
+        is_implied |= statement.is_comparison and all(each.start > pivot for each in self.groups)
         return len(strays) < len(used) and not (is_a_pair and is_a_thing and not is_implied)

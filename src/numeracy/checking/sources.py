@@ -8,7 +8,7 @@ from typing import Any
 
 from numeracy.checking.facts import Facts
 from numeracy.checking.prose_facts import read_prose
-from numeracy.checking.table_facts import TableReader
+from numeracy.checking.table_facts import TableReader, with_thousands_named
 from numeracy.io.cells import as_grid
 from numeracy.io.json_tables import json_table
 from numeracy.io.merging import read_sources
@@ -43,6 +43,8 @@ def facts_of(parts: Sequence[str | Table], locale: str) -> Facts:
 
 
 def _parts(source: Any) -> list[Any]:
+    if isinstance(source, list) and source and all(isinstance(row, list) for row in source):
+        return [[*map(with_thousands_named, source)]]
     document = _document(source)
     if document is None:
         return [source]

@@ -4,17 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numeracy.checking import wording
 from numeracy.checking.facts import Fact, Facts, Series
+from numeracy.checking.intervals import per_in
 from numeracy.derivations.evidence import Cell
 from numeracy.modeling.expressions import exact
 from numeracy.modeling.text_periods import Period, find_periods
 from numeracy.modeling.text_quantities import Quantity, is_comparable, is_year, read_cell, scale_in
 from numeracy.modeling.text_tables import Table, header_rows
 from numeracy.modeling.text_totals import is_breakdown_label
-from numeracy.modeling.text_units import currency_in, currency_of, measure_after, measure_in
+from numeracy.modeling.text_units import Measure, currency_in, currency_of, measure_after, measure_in, measure_named
 
 _PERCENT = re.compile(r"(?i)(?<!\d)%|\b(?:per ?cent\w*|pct)\b")
 _ALL_IN_PERCENT = re.compile(r"(?i)\(%\)|\bin (?:per ?cent|%)")
@@ -29,6 +30,8 @@ _UNIT_WORDS = re.compile(
 _HEADCOUNT = re.compile(r"(?i)(?:number of |total |average )?(?:employees|staff|stores)")
 _ONLY_A_UNIT = re.compile(r"(?i)per ?cent(?:age)?|number|dollars|thousands")
 _GROUP_SIZE = re.compile(r"\b[nN] ?= ?(\d[\d,]{0,12}\d)")
+_LETTERS = {"k": 10**3, "m": 10**6, "b": 10**9}
+_LAST_LETTER = re.compile(r"(?i)[ (]([kmb])\)?\Z")
 _MARKUP = re.compile(r"\[(?:BOLD|ITALIC|EMPTY)\]|</?(?:bold|italic)>")
 _MOST_WORDS_BESIDE = 3  # A cell with more words than this beside its number is a text, such as a note.
 _LONGEST_NAME = 80  # Characters. A longer cell is left out of a fact's name.
@@ -46,9 +49,7 @@ class TableReader:
     def __init__(self, table: Table, source: int, facts: Facts, *, is_one_of_several: bool) -> None:
         self._facts, self._source, self._totals = facts, source, {*table.total_rows()}
         rows = [[_MARKUP.sub("", cell).replace("_", " ").strip() for cell in row] for row in table.rows]
-        # A heading's `'000` would pass for a number, and end the headings.
-        rows = [["thousands" if cell in ("'000", "’000") else cell for cell in row] for row in rows]
-        rows = [row + [""] * (table.width - len(row)) for row in rows]
+        rows = [with_thousands_named(row) + [""] * (table.width - len(row)) for row in rows]
         self._first = header_rows(rows)
         self._body = rows[self._first :]
         self._amounts = [[_amounts_in(cell, facts.locale) for cell in row] for row in self._body]
@@ -68,6 +69,7 @@ class TableReader:
         facts.periods.update(each.period for each in find_periods(topic))
         self._scale, self._unit = scale_in(topic), "%" if _ALL_IN_PERCENT.search(topic) else currency_in(topic)
         title = table.caption.partition("\n")[0][:_LONGEST_NAME]
+        self._measure = measure_in(title[title.rfind("(") :]) if "(" in title else None
         self._title = self._heading([title], "section") if is_one_of_several else _Heading()
 
     def read(self) -> None:
@@ -116,21 +118,27 @@ class TableReader:
         series = Series(name, row.labels, column.labels, context, row_key, column_key, kind)
         series.is_total = cell.row in self._totals or is_breakdown_label(row.text)
         series.is_count = bool(wording.COUNTED.search(column.text))
+        series.is_nested = self._first > 1 or bool(section.labels)
+        series.is_money = bool(wording.MONEY.search(column.text)) and not series.is_count
         series = facts.series_for((self._source, row_key, column_key), series)
-        measure = measure_after(quantity.line, quantity.end) or measure_in(column.text) or measure_in(row.text)
+        measure = measure_after(quantity.line, quantity.end) or _column_measure(column.text) or _row_measure(row.text)
         if quantity.unit:
             unit = "%" if quantity.unit == "%" else currency_of(quantity.unit)
         elif _PERCENT.search(about) or kind == "points":
             unit = "%"
         else:
             unit = currency_in(about) or (None if measure or wording.COUNTED.search(about) else self._unit)
+        measure = measure or (None if unit or wording.COUNTED.search(about) else self._measure)
         placed = replace(quantity, heading=f"{row.text} {about} {section.text}", table_scale=self._scale)
         if period and placed.kind == "year":  # Under a date, 1500 is an amount, and so is in the table's scale.
             placed = replace(placed, text=f"{quantity.value:,}")
         is_a_headcount = _HEADCOUNT.fullmatch(note.strip()) and not scale_in(column.text)
         scale = Fraction(1 if unit == "%" or is_a_headcount else placed.scale)
         is_a_year = not (unit or period) and is_year(quantity.text, 1000) and placed.kind == "year"
-        facts.add(Fact(cell, series, exact(quantity.value), unit, measure, period, scale, is_a_year))
+        fact = Fact(cell, series, exact(quantity.value), unit, measure, period, scale, is_a_year, per=per_in(about))
+        letters = (_LAST_LETTER.search(each) for each in (column.text, row.text, f" {quantity.line[quantity.end :]}"))
+        fact.possible_scale = next((_LETTERS[each[1].lower()] for each in letters if each and scale == 1), 0)
+        facts.add(fact)
 
     def _heading(self, texts: Sequence[str], group: str) -> _Heading:
         labels, period = [], Period()
@@ -166,6 +174,11 @@ class TableReader:
         return is_mostly_words or bool(_NAMES_ROWS.fullmatch(heading))
 
 
+def with_thousands_named(row: Sequence[Any]) -> list[Any]:
+    """A heading's `'000` would pass for a number, and end the headings."""
+    return ["thousands" if isinstance(cell, str) and cell in ("'000", "’000") else cell for cell in row]
+
+
 def _amounts_in(cell: str, locale: str) -> list[Quantity]:
     """None in a date, a name or a note."""
     found = [each for each in read_cell(cell, locale) if is_comparable(each.value)] if re.search(r"\d", cell) else []
@@ -176,6 +189,17 @@ def _amounts_in(cell: str, locale: str) -> list[Quantity]:
     )
     is_a_date = any(not each.is_bare_year for each in find_periods(cell))
     return [] if words_before or len(words_after) > _MOST_WORDS_BESIDE or is_a_date else found
+
+
+def _column_measure(heading: str) -> Measure | None:
+    """`Hours` is a unit. `Hour` names the rows, and `Years` may be of service, which is no age."""
+    is_a_unit = len(heading) > 3 and heading.endswith("s") and heading.lower() != "years"
+    return measure_in(heading) or (measure_named(heading) if is_a_unit else None)
+
+
+def _row_measure(name: str) -> Measure | None:
+    """`CJ Miles` is no distance."""
+    return None if re.search(r"[A-Z]\w* [A-Z][a-z]{3,}\Z", name) else measure_in(name)
 
 
 def _short(texts: Sequence[str]) -> list[str]:

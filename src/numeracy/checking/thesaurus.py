@@ -59,21 +59,39 @@ respondent surveyed response sample polled, goal scored netted, draw drew drawn 
 wait queue waiting, loan lent borrowed checkout borrowing, book title volume, film movie, song track,
 event show performance concert, class course lesson section, accident crash collision incident, crime offence offense,
 theft stolen burglary, birth born, adopted adoption rehomed, dog puppy, cat kitten, calorie burned burnt, sleep slept,
-sugar sweet, sodium salt, carbohydrate carbs, drink beverage, online web website ecommerce digital internet,
+sugar sweet, sodium salt, carbohydrate carbs, drink beverage, online web website ecommerce e~commerce digital internet,
 international overseas abroad foreign export, domestic home local, urban city town, rural countryside,
 national nationally nationwide country, actual spent cost paid charged, target goal forecast,
+estimate budget budgeted planned quoted approved allocated,
+position balance end closing, valuation valued values worth, raised funding, upgrade works renovation refurbishment,
+net take~home took~home, country nation, subsidy support aid grant, water sea ocean, beneficiary people served,
+occupancy occupied full, vacancy vacant empty, wind windy windiest gust,
 consulting professional advisory, recurring subscription, returning repeat existing loyal, entrant entry registered,
 sponsor backer, venue hall, fridge refrigerator, oven cooker stove, lighting lamp, sofa couch, corn maize,
 personnel wage payroll labour labor, admission ticket entry, fleet vehicle, paediatrics pediatrics children,
-quota target goal, parameter params size, accuracy accurate correct, fg shooting, field floor,
-3pt three arc downtown long~range, ft charity~stripe
+quota target goal, parameter params size, accuracy accurate correct, fg shooting,
+3pt three downtown long~range, ft charity~stripe, assist set~up,
+ga goal conceded letting allowed, gf goal scored netted, d draw drew drawn tie tied,
+job role position post vacancy opening headcount payroll, layoff laid~off redundancy redundant job,
+airline carrier, destination route city, rescued saved survivor rescuer, poverty poor, doctorate doctoral phd,
+inflation price cpi, restructuring reorganisation reorganization, plant factory site, shut closed closure,
+subtotal before~tax pretax, balance owed owe outstanding due remaining, arrears behind overdue owed,
+elevation ascent climb climbed altitude, possession ball, fan supporter spectator crowd attendance,
+mentored supervised advised, home house household property dwelling apartment flat, hospitalised hospital admitted,
+discontinued stopped withdrew dropout dropped~out, placebo control, drug treatment medication, cancer tumour neoplasm,
+heart cardiac cardiovascular, murder homicide killing, emergency rescue, late delayed slipped behind,
+completed complete done finished, retention retained stayed come~back, cinema theater theatre screen,
+temporary agency contractor, unemployment jobless joblessness, warmed cooled temperature, ice frozen freeze,
+merged landed, warranty guarantee covered, range autonomy, price asking listed priced retail, weight heavy weighed,
+recycled recycling, voter elector electorate, young younger youth, elderly older senior, reply response answer
 """
-# Pairs that divide a whole between them.
-_OPPOSITES = """men man male / women woman female, boys / girls, passed / failed, imports / exports, urban / rural,
-domestic / international, owners / renters tenants, present attendance / absent absence, employed / unemployed,
-occupied / vacant empty, inflow / outflow, public / private, indoor / outdoor, accuracy / error"""
+# In a box score, a place stands for the shots from it, which have both a long and a short name.
+_OF_THE_COURT = dict.fromkeys(("field", "floor"), "fg field goal") | dict.fromkeys(
+    ("three", "arc", "deep"), "3pt three"
+)
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _STRENGTH = 0.66  # Enough to name a row, and too little to contradict a number by its column.
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ation|ion|ure|ment|ance|ence|ship|ness|er|or|al|ly|y)$")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ation|ion|ure|ment|ance|ence|ship|ness|er|or|al|ly|y|ean|ian)$")
 
 
 def _root(term: str) -> str:
@@ -88,15 +106,6 @@ def _relatives() -> dict[str, set[str]]:
         for word in group:
             found[word if "~" in word else stem(word)].update(group)
     return dict(found)
-
-
-@lru_cache(4096)
-def opposites_of(term: str) -> frozenset[str]:
-    for pair in _OPPOSITES.split(","):
-        one, other = (frozenset(map(stem, side.split())) for side in pair.split("/"))
-        if term in one | other:
-            return other if term in one else one
-    return frozenset()
 
 
 class Labels(LabelIndex):
@@ -114,6 +123,10 @@ class Labels(LabelIndex):
         return label
 
     def meanings(self, word: str) -> dict[str, float]:
+        if word in _OF_THE_COURT and self.labels_with("fg"):
+            return {term: 1.0 for term in map(stem, _OF_THE_COURT[word].split()) if self.labels_with(term)}
+        if word.lower() in _WEEKDAYS and self.labels_with(word[:3].lower()):
+            return {word[:3].lower(): 1.0}
         if found := super().meanings(word):
             return found
         if word not in self._loose:

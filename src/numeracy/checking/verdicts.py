@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -11,9 +12,9 @@ from numeracy.checking.binding import Binding
 from numeracy.checking.comparison import ROUND, VAGUE, Comparison
 from numeracy.checking.compositions import compositions
 from numeracy.checking.facts import Fact, Facts, Series
-from numeracy.checking.framing import fault_beside, has_its_direction, outranked
+from numeracy.checking.framing import fault_beside, has_its_direction, outranked, outranked_total
 from numeracy.checking.lines import FEW, Reading, quote
-from numeracy.checking.quoting import DOUBTFUL, LIKELY, POSSIBLE, best_quote
+from numeracy.checking.quoting import DOUBTFUL, LIKELY, POSSIBLE, best_quote, pinned_series
 from numeracy.checking.searching import search
 from numeracy.checking.selection import Selection
 from numeracy.checking.statements import Statement
@@ -30,8 +31,10 @@ _TRIES_FOR_EACH_STEP = 0.4
 _FEWEST_TRIES, _MOST_TRIES = 5, 400
 _MOST_COMPOSED = 40
 _SMALL_SOURCE, _TRIES_IN_A_SMALL_SOURCE = 8, 30
+_NEAR_A_HALF = 5  # There, the rest is more likely a slip.
 _MOST_SHOWN_CELLS = 8
 _AGGREGATE_CUES = (wording.TOTAL, wording.MEAN, wording.MEDIAN)
+_CALCULATING_CUES = (*_AGGREGATE_CUES, wording.PER, wording.INCLUDING, wording.REMAINDER, wording.GAP)
 
 
 class Judgement(NamedTuple):
@@ -47,12 +50,22 @@ def judge(statement: Statement, facts: Facts) -> Judgement:
     value = statement.mention.number.value
     if not is_comparable(value):
         return Judgement("unverified", "The number is too large or too small to compare")
-    first = _Judge(statement, facts).judgement()
-    if first.verdict == "supported" or not statement.other_kind:
+    one = _Judge(statement, facts)
+    first = one.judgement()
+    is_misstated = first.verdict == "contradicted" and first.expected is None  # The number itself is right.
+    if first.verdict == "supported" or is_misstated or not statement.other_kind:
         return first
-    second = _Judge(replace(statement, kind=statement.other_kind), facts).judgement()
-    if second.verdict == "supported":
+    other = _Judge(replace(statement, kind=statement.other_kind), facts)
+    second = other.judgement()
+    for each, found in ((one, first), (other, second)):
+        if found.verdict == "contradicted" and each.pinned:  # Where a thing has one figure, `added 15` quotes it.
+            return found
+    # `Gained 7 kg`, of one who lost 7, is not saved by a calculation that happens to give 7.
+    is_reversed = first.verdict == "contradicted" and first.expected == -value
+    if second.verdict == "supported" and not (is_reversed and len(second.cells) > 1):
         return second
+    if is_reversed:
+        return first
     # It is contradicted only if it is wrong both ways, and then by the nearer figure.
     return min(first, second, key=lambda each: (each.verdict == "contradicted", abs((each.expected or value) - value)))
 
@@ -73,7 +86,9 @@ class _Judge:
         equal = best_quote([*quotes[:_MOST_TRIES], *sized], binding, comparison)
         if equal and equal.lead >= LIKELY:
             return self._supported(equal.reading)
-        calculations, is_misplaced = [], self._is_misplaced(quotes)
+        is_plain = self.pinned and not any(cue.search(self._statement.clause) for cue in _CALCULATING_CUES)
+        is_plain = is_plain or self._statement.is_a_count
+        calculations, is_misplaced = [], bool(is_plain or self._is_misplaced(quotes) or self._near_miss(quotes[:FEW]))
         for reading in self._calculations():
             is_sound = comparison.gives(reading) and has_its_direction(reading, binding)
             if is_sound and (reading.is_plain or not (is_misplaced or self._has_an_idle_term(reading))):
@@ -89,21 +104,34 @@ class _Judge:
         others = (each for each in sized if binding.is_open(each.like.series, binding.quoted or binding.operands))
         if missed := self._near_miss([*quotes, *calculations[:_FEWEST_TRIES], *others]):
             return self._contradicted(missed)
-        meant = self._meant_quote(quotes) or _sole([each for each in calculations if each.is_plain], self._statement)
+        plain = [each for each in calculations if each.is_plain]
+        meant = self.pinned or self._meant_quote(quotes) or _sole(plain, self._statement)
         # Where the ranker can hardly tell the two places apart, a correction would be a guess.
-        sure = meant if meant and self._is_sure(meant) and not (equal and equal.lead >= DOUBTFUL) else None
+        is_doubtful = equal is not None and equal.lead >= DOUBTFUL
+        sure = meant if meant and not is_doubtful and (self.pinned or self._is_sure(meant)) else None
         # A figure that is far from the named cell was not misread from it, and may be calculated from it.
-        is_open = sure is None or (sure.is_quote and not comparison.is_near(sure))
+        is_precise_prose = sure is not None and sure.like.series.is_prose and comparison.steps > ROUND
+        is_open = sure is None or (sure.is_quote and (is_precise_prose or not comparison.is_near(sure)))
         if is_open and not is_misplaced and (found := self._unforeseen(calculations)):
             return self._supported(equal.reading if equal and self._has_an_idle_term(found) else found, is_loose=True)
         if sure:
             return self._contradicted(sure)
         return Judgement("unverified", reasons.what_is_missing(binding, meant, self._elsewhere()))
 
+    @cached_property
+    def pinned(self) -> Reading | None:
+        """No other word of the sentence casts doubt on this cell, unless it gives another scope."""
+        series = pinned_series(self._binding)
+        reading = quote(series.facts[0]) if series and not self._selection.listed else None
+        is_sure = reading and self._selection.admits(reading) and self._has_its_scope(reading)
+        return reading if reading and is_sure and self._comparison.is_near(reading) else None
+
     def _unforeseen(self, tried: Sequence[Reading]) -> Reading | None:
         """A calculation that no word calls for. It cannot save one that had the wrong direction."""
         binding, comparison = self._binding, self._comparison
         if any(each.is_change and comparison.has_its_digits(each) for each in tried):
+            return None
+        if comparison.steps <= ROUND and wording.OTHER_SCOPE.search(self._statement.head + self._statement.tail):
             return None
         # A number that stands in the source was more likely taken from there than calculated.
         if comparison.steps > ROUND and self._elsewhere():
@@ -135,7 +163,8 @@ class _Judge:
         """`About 25,000` is 24,500, and not 24,500 + 18."""
         slots = {each.slot for each in literals(reading.expression)} - {None}
         own = (quote(self._facts.facts[slot]) for slot in slots if slot is not None)
-        return len(slots) > 1 and any(map(self._comparison.gives, own))
+        comparison = self._comparison
+        return len(slots) > 1 and any(comparison.gives(each) or comparison.has_its_digits(each) for each in own)
 
     def _is_its_subject(self, series: Series) -> bool:
         return self._binding.is_named(series.labels if series.is_prose else series.rows)
@@ -168,7 +197,7 @@ class _Judge:
 
     def _near_miss(self, candidates: Sequence[Reading]) -> Reading | None:
         """One that has the number's digits, with another sign, scale, currency or unit. The digits then bind it."""
-        if self._comparison.steps < VAGUE or self._statement.is_unclear:
+        if (self._comparison.steps < VAGUE and not self._statement.measure) or self._statement.is_unclear:
             return None
         has_scope = wording.OTHER_SCOPE.search(self._statement.head)
         for reading in candidates:
@@ -176,7 +205,12 @@ class _Judge:
             is_bound = (self._binding.is_named(series.labels, 0.3) or series.is_total) and (
                 series.is_prose or not has_scope
             )
-            if is_bound and (reading.is_quote or reading.is_change) and self._comparison.has_its_digits(reading):
+            if (
+                is_bound
+                and reading.name
+                and (reading.is_quote or reading.is_change)
+                and self._comparison.has_its_digits(reading)
+            ):
                 return reading
         return None
 
@@ -210,7 +244,10 @@ class _Judge:
         if statement.is_unclear or (scope and not facts.labels.meanings(scope[0])):
             return False
         if reading.is_quote:
-            is_a_share = statement.is_percentage and fact.unit != "%" and statement.tail.startswith(" of ")
+            is_a_share = statement.is_percentage and fact.unit != "%"
+            is_a_share &= statement.tail.startswith(" of ") or (
+                fact.value.denominator == 1 and not self._rival(reading)
+            )
             is_per = self._selection.divisor or (self._number.unit and wording.PER.search(statement.tail[:12]))
             is_a_rate = is_per and not wording.PER.search(reading.name)
             lacks_the_past = statement.when in ("prior", "last") and not fact.is_prior and len(fact.series.facts) == 1
@@ -227,6 +264,10 @@ class _Judge:
         binding, series = self._binding, reading.like.series
         if series.is_prose:
             rival = self._rival(reading)
+            # Prose names little, so a figure of quite another size is more likely of another thing.
+            is_alike = self._comparison.is_near(reading) or self._comparison.is_in_another_scale(reading)
+            if not (rival or is_alike) and not binding.is_named(series.rows, 0.9, 0.8):
+                return False
             return (
                 binding.is_named(series.labels, 0.4 if rival and rival.series is series else 0.9)
                 or len(self._facts.series) == 1
@@ -247,6 +288,11 @@ class _Judge:
         rival = self._rival(reading)
         if rival and rival.series is not series and self._may_be_meant(rival, reading.like, bool(unexplained)):
             return False
+        names = series.capitalised & self._facts.names
+        if names and (owner := statement.owner & self._facts.names) and owner.isdisjoint(names) and not rival:
+            return False
+        if unexplained and not rival and comparison.steps > ROUND and self._elsewhere():
+            return False  # The other words may name the place that has the number.
         if not unexplained or (
             rival and not series.is_prose and comparison.steps > ROUND and binding.is_named(series.labels, 0.9)
         ):
@@ -277,7 +323,8 @@ class _Judge:
             return True
         if own.is_prose:
             noun = [binding.counted or []]
-            return bool(binding.unexplained(own, noun)) and not binding.unexplained(other, noun)
+            is_its_noun = binding.is_named(other.columns, 0.4, 0.9) > binding.is_named(own.columns, 0.4, 0.9)
+            return is_its_noun or (bool(binding.unexplained(own, noun)) and not binding.unexplained(other, noun))
         has_the_unit = bool(self._number.unit and rival.unit and not meant.unit)
         is_half_named = has_other_words and binding.is_named(other.labels_beyond(own), 0.4, 0.68)
         return other.row_key == own.row_key and (has_the_unit or is_half_named)
@@ -295,15 +342,26 @@ class _Judge:
         found = (each for each in beside if self._binding.fits(each) and self._comparison.gives(quote(each)))
         return min(found, key=lambda each: (each.series is not series, each.slot), default=None)
 
+    def _is_the_rest_of(self, reading: Reading) -> bool:
+        """`A third waited longer`, where 68% were seen in time."""
+        is_a_share = reading.like.unit == "%" and self._statement.kind == "level" and not self._rival(reading)
+        is_a_share &= self._statement.mention.hedge not in ("above", "below")
+        is_a_share &= abs(reading.value - 50) > _NEAR_A_HALF
+        return is_a_share and self._comparison.gives(reading._replace(value=100 - reading.value))
+
     def _expected(self, reading: Reading) -> Decimal:
         return rounded(self._comparison.expected(reading) / self._statement.factor, 6)
 
     def _supported(self, reading: Reading, *, is_loose: bool = False) -> Judgement:
-        if reading.is_quote and not is_loose and (fault := fault_beside(reading.like, self._binding)):
-            return Judgement("contradicted", fault.reason, cells=(reading.like.cell, fault.other.cell))
+        if reading.is_quote and (fault := fault_beside(reading.like, self._binding)):
+            return Judgement(
+                "unverified" if is_loose else "contradicted", fault.reason, cells=(reading.like.cell, fault.other.cell)
+            )
         if reading.is_quote and (doubt := outranked(reading.like, self._binding)):
             return Judgement("unverified", doubt, cells=(reading.like.cell,))
         derivation = Derivation("", reading.expression, self._facts.cells)
+        if doubt := outranked_total(reading, self._binding):
+            return Judgement("unverified", doubt, cells=derivation.cells)
         source = (
             reading.like.cell.text if reading.is_quote else reading.name if reading.unit == "rows" else derivation.text
         )
@@ -319,6 +377,8 @@ class _Judge:
             hedge == "below" and 0 <= expected < comparison.value
         ):
             return Judgement("unverified", f"{reason}, which is far from {text}")  # True, but no figure for it.
+        if reading.is_quote and self._is_the_rest_of(reading):
+            return Judgement("unverified", f"{reason}, and {text} may be the rest")
         derivation = Derivation("", reading.expression, self._facts.cells)
         cells = derivation.cells
         if rival := self._rival(reading):
