@@ -35,6 +35,12 @@ SURVEY = [["", "Men", ""], ["", "'000", "%"], ["Young", "146.4", "20.5"], ["Old"
         (GAME, "Brooks had 9 rebounds.", "Webb had 9 rebounds."),
         (PLAYERS, "Sato had 14 goals and 12 assists.", "Sato had 14 assists and 12 goals."),
         (TEAMS, "The Hawks forced the Jazz into 17 turnovers.", "The Hawks forced the Jazz into 12 turnovers."),
+        ("Aldham made 188 tackles to Burnside's 131.", "Aldham made 188 tackles.", "Burnside made 188 tackles."),
+        (
+            "Fly-half Owen Pryce kicked 17 points. Winger Tavita Leota ran 142 metres.",
+            "Leota ran 142 metres.",
+            "Pryce ran 142 metres.",
+        ),
         (PLANETS, "Jupiter has 95 moons.", "Saturn has 95 moons."),
         (CEREALS, "Muesli has 9 g of sugar.", "Muesli has 9 g of fat."),
         (RISKS, "The risk of dementia was 22% lower.", "The risk of dementia was 31% lower."),
@@ -56,6 +62,11 @@ SURVEY = [["", "Men", ""], ["", "'000", "%"], ["Young", "146.4", "20.5"], ["Old"
         ("Airport,Passengers (m)\nHythe,45.8\nSelby,27.9", "Hythe had 45.8 million.", "Hythe had 45.8 billion."),
         ("The dividend is €0.45.", "The dividend is 45 cents.", "The dividend is $0.45."),
         # Its direction.
+        (
+            "Costs will fall from $94 to $71 once the move ends.",
+            "Costs go from $94 to $71.",
+            "Costs go from $71 to $94.",
+        ),
         (MODELS, "Our model trails RoBERTa by 1.4 points.", "Our model outperforms RoBERTa by 1.4 points."),
         (PHONES, "The Orion S is $300 cheaper than the Orion Max.", "The Orion Max is $300 cheaper than the Orion S."),
         (SEGMENTS, "Hardware sales fell to $610 million.", "Hardware sales rose to $610 million."),

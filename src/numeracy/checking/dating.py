@@ -10,7 +10,7 @@ from numeracy.modeling.text_periods import Period, PeriodMention
 
 _PRIOR = either(
     r"""(?:year|quarter|month|week)[-~](?:earlier|ago|before(?!~\w+ing)|prior) previously initially originally
-    once(?!~(?:a|per|daily|weekly|more|again)\b)
+    once(?!~(?:a|per|daily|weekly|more|again|the|it|we|they)\b)
     (?:last|prior|previous|preceding)[-~](?:fiscal~)?(?:year|quarter|month|week|period)"""
 )
 _CURRENT = either("(?:this|current|latest)~(?:fiscal~)?(?:year|quarter|month|week) now currently today")

@@ -34,7 +34,7 @@ _PASSIVE = either("follow led own us shar support caus attend complet cit report
 _VERB_BEFORE_BY = re.compile(rf"(?i)\b(?:(?!{_PASSIVE})\w+ed|took|broken?|lost)\b.{{0,40}} by ")
 _IN_THE_PASSIVE = re.compile(r"(?i)(?:\b(?:is|are|was|were|been)|,) (?:\w+ly )?\w+(?:ed|en) by [\w ]{0,12}\Z")
 _EITHER_KIND = re.compile(
-    r"(?i)\b(?:(?P<up>add(?:ed|s|ing)|gain(?:ed|s|ing)|raised|picked up|hired|extra|additional)"
+    r"(?i)\b(?:(?P<up>add(?:ed|s|ing)|gain(?:ed|s|ing)|raised|picked up|signed up|hired|extra|additional)"
     r"|(?P<down>lost|los(?:es|ing)|cut|shed|dropped)|sav(?:es?|ed|ing)|shifted|moved"
     r"|(?:margin|lead|shortfall|surplus) of)(?: an?| another| just| only| net| further){0,2} [*_]*\Z"
 )

@@ -11,8 +11,8 @@ from numeracy.checking.facts import Series
 from numeracy.modeling.text_labels import stem
 
 _ARTICLE = re.compile(r"\W*(?:The )?")
-# Weights of words: of one from an earlier sentence, from another clause, implied, and from the number's own clause.
-_FAINT, _OTHER_CLAUSE, _IMPLIED, _OWN = 0.15, 0.4, 0.6, 0.68
+# Weights of words: of one from an earlier sentence, too slight to count, implied, and from the number's own clause.
+_FAINT, _UNSAID, _IMPLIED, _OWN = 0.15, 0.5, 0.6, 0.68
 _FEWEST_ROWS, _MOST_COMPARED = 3, 16
 _LONGEST_SUBJECT = 2  # Phrases. A longer one may describe a row in other words.
 
@@ -59,13 +59,15 @@ class Exclusions:
 
     def _is_named_instead(self, other: Series, series: Series) -> bool:
         """In `31% lower for stroke and 22% for dementia`, the words in the same place tell the two apart."""
-        # The words of an earlier number often hold for the later ones too.
-        if other.facts[0].slot <= series.facts[0].slot or other.column_key != series.column_key:
+        if other is series or other.column_key != series.column_key:
             return False
+        places = [(series.before, other.before), (series.after, other.after)]
+        if other.facts[0].slot < series.facts[0].slot:  # Its words hold for later numbers too, up to a `while`.
+            places = places[:1] if series.is_set_apart else []
         weights = self._binding.term_weights
-        for own, rival in ((series.before, other.before), (series.after, other.after)):
+        for own, rival in places:
             is_said = any(weights.get(term, 0) >= _OWN for term in rival - self._binding.explained(series))
-            if is_said and own - rival and all(weights.get(term, 0) < _OTHER_CLAUSE for term in own - rival):
+            if is_said and own - rival and all(weights.get(term, 0) < _UNSAID for term in own - rival):
                 return True
         return False
 

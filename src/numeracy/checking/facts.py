@@ -44,6 +44,7 @@ class Series:
     may_be_a_change: bool = False  # As in `added 40 jobs`.
     is_named: bool = True  # False in prose that leaves unsaid what the number is of.
     capitalised: frozenset[str] = frozenset()  # In prose, the words that may name whom or what it is said of.
+    is_set_apart: bool = False  # In prose, by a word such as `while`, from the sentence's earlier numbers.
     before: frozenset[str] = frozenset()  # In prose, the terms just before the number, and those after it.
     after: frozenset[str] = frozenset()
     owner: frozenset[str] = frozenset()  # Those of them that are its clause's subject.

@@ -7,8 +7,10 @@ from numeracy.checking.statements import Statement, texts_in
 from numeracy.modeling.text_labels import words_of
 
 _NAME = r"(?P<name>[A-Z][\w.]+(?: [A-Z][\w.]+){0,3})"
-_VERB = r"[a-z]+ed|ha[sd]|have|is|was|are|were|made|took|got|won|lost|shot|sold|saw|[a-z]+s"
-_OPENING = r"[\s,;]*(?:[A-Z\[][^,]{0,30}[,:\]] |and |but |while )?(?:(?:[Tt]he|Its|Their) (?:[a-z]+ )?)?"
+_VERB = r"(?!(?:and|or|of|in|at|for|to|with|vs|versus|per|on|than|from|by|the|an?)\b)[a-z]+"
+_OPENING = (
+    r"[\s,;]*(?:[A-Z\[][^,]{0,30}[,:\]] |and |but |while )?(?:[Tt]he |Its |Their )?(?:[A-Z][a-z]+-)?(?:[a-z]{4,} )?"
+)
 _AS_THE_SUBJECT = re.compile(rf"{_OPENING}{_NAME}(?:['’]s| (?:{_VERB}))\b")
 _LATER = re.compile(rf"\b(?:by|from|was) {_NAME} ?(?:, who\b|['’]s? )")  # `They were led by Ann, who had 20.`
 _HELD_TO = re.compile(

@@ -24,7 +24,7 @@ _CLAUSE_END = re.compile(
 )
 _WEAK_END = re.compile(
     r"(?i)\b(?:and|or|that(?= [a-z]+(?:s|ed)\b)|which|as(?= (?:the|its|their) ))\b"
-    r"|\b(?:from|to|by|than|up|down|with)\b(?: \w+)? ?\Z|\bat \Z"
+    r"|\b(?:from|to|by|than|up|down|with)\b(?: \w+(?:['’]s)?)? ?\Z|\bat \Z"
     r"|\b(?:for|on|with|at|from) (?:\w+ ){1,4}of \Z|(?<=\btimes )\w+['’]s \Z"
 )
 _RIVAL = wording.cue("than ahead~of behind above below")

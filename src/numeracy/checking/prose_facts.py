@@ -61,6 +61,8 @@ def read_prose(text: str, source: int, facts: Facts, *, is_caption: bool = False
                 fact.per = fact.per or earlier[-1][1].per
             fact.excerpt = _excerpt(text, statement)
             fact.series.capitalised |= _capitalised(statement)
+            heads = (each.head for each, _ in [*earlier, (statement, fact)] if each.subject == statement.subject)
+            fact.series.is_set_apart |= any(map(wording.CONTRAST.search, heads))
             fact.series.owner |= statement.owner
             facts.periods.update(statement.periods)
             facts.add(fact)

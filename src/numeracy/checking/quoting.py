@@ -17,7 +17,7 @@ DOUBTFUL = -1.3  # Too little for support, and too much for a contradiction.
 _APART, _OTHER_SIZE = -1.0, -0.5  # A number is most often mixed up with one beside it, and of its size.
 _LACKING, _LACKING_IF_ROUND = -3.5, -1.5  # A round number may stand in the source by chance.
 _NESTED = 0.6  # Of several levels of headings, a sentence names only some.
-_FOR_EACH_WORD, _UNASKED = 0.8, -1.0
+_FOR_EACH_WORD, _UNASKED = 0.8, -1.6
 _WIDEST_ROW = 50
 _SYNONYM = 0.7  # How surely one stands for a label.
 _CLEARLY = 0.25  # In matched words.
@@ -62,8 +62,9 @@ def pinned_series(binding: Binding) -> Series | None:
     if len(found) != 1 or len(found[0].facts) != 1 or len(facts.rows_with[found[0].rows[0]]) != 1:
         return None
     # `544 pupils passed` names the pass rate too.
-    others = (each.labels_beyond(found[0]) for each in facts.by_row[found[0].row_key])
-    return found[0] if statement.is_a_count or not any(binding.is_named(each, 0.4, 0.75) for each in others) else None
+    others = binding.terms_of(label for each in facts.by_row[found[0].row_key] for label in each.columns)
+    names_another = any(binding.term_weights.get(term, 0) > _SYNONYM for term in others - binding.explained(found[0]))
+    return None if names_another and not statement.is_a_count else found[0]
 
 
 def _is_swapped(holder: Series, other: Series, binding: Binding) -> bool:

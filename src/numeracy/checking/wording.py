@@ -42,7 +42,7 @@ MORE = either(
 )
 LESS = either(
     r"""lower less fewer smaller below shorter younger cheaper lighter short trail\w* behind
-    under(?=~(?:the~|its~|their~|our~)?(?:plan|budget|target))"""
+    missed(?=~(?:\w+~)?(?:plan|budget|target|quota|goal)) under(?=~(?:the~|its~|their~|our~)?(?:plan|budget|target))"""
 )
 APART = either(
     r"""better worse faster slower apart differ\w* gap outperform\w* beat\w* lead led outscor\w+ outpac\w+ outgr\w+
@@ -124,7 +124,8 @@ _A_FEW = "two|three|four|five|ten|[2-9]|10"
 SUPERLATIVE = r"(?:\w{2,}est|best|most|least|worst|top|leading|main)\b"
 _NO_SUPERLATIVE = r"latest|(?:inte|fo|ar)rest|\w*(?:thwest|quest|[no]test|vest)\b"
 ANY_RANK = re.compile(
-    rf"{RANK.pattern}|\bgame-high\b|\b(?:the|its|their|\w+['’]s) (?!{_NO_SUPERLATIVE})(?:\w{{3,}}est|worst|top)\b"
+    rf"{RANK.pattern}|\b(?:game-high|fastest|slowest)\b"
+    rf"|\b(?:the|its|their|\w+['’]s) (?!{_NO_SUPERLATIVE})(?:\w{{3,}}est|worst|top)\b"
 )
 FIRST_FEW = re.compile(rf"(?i)\b(?:(?:top|bottom) (?P<count>{_A_FEW})\b|(?P<after>{_A_FEW}) {SUPERLATIVE})")
 LIMITS_A_RANK = cue(
@@ -159,7 +160,7 @@ OUTLAY = cue(
 MONEY = cue(r"revenues? price costs? amount profit salary spend usd eur gbp")
 COUNTED = cue(
     """employees headcount staff shares units stores customers users students visitors clicks qty quantity orders number
-    count ratio margin rate days"""
+    subscribers members count ratio margin rate days"""
 )
 CHANGE = cue(r"changes? growth increase decrease variance diff\w* delta yoy gap Δ\w*")
 DERIVED = cue(r"avg average rate change standard~(?:error|deviation) lng longest")
