@@ -28,6 +28,10 @@ CLINIC = (
     "The clinic employs 22 doctors and 55 nurses. Its budget was $9.6 million, of which $6.1 million went on "
     "salaries and $1.2 million on equipment. Women made up 42% of the patients."
 )
+TRIAL = (
+    "The trial enrolled 240 patients. 60 received placebo and 180 received the drug. "
+    "Side effects were reported by 27 patients on the drug."
+)
 SURVEY = [
     ["", "Drove", "", "Walked", ""],
     ["", "Adults", "Teens", "Adults", "Teens"],
@@ -84,11 +88,28 @@ def is_supported(text, source):
             "Carr rushed for {282|4.8}.",
         ),
         ([["Answer", "Share (%)"], ["Yes", 58], ["No", 28], ["Unsure", 14]], "{58|28}% said that they would return."),
+        (TRIAL, "{60|180} patients received placebo."),
+        (TRIAL, "Of {240|260} patients, 75% received the drug, and 15% of those had side effects."),
     ],
 )
 def test_the_true_number_is_supported_and_the_false_one_is_not(source, claim):
     true, false = (re.sub(r"\{(.*)\|(.*)\}", side, claim) for side in (r"\1", r"\2"))
     assert (is_supported(true, source), is_supported(false, source)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "correction"),
+    [
+        ("It employs 128 people in 6 stores.", "The company has 182 employees and 6 stores.", "128"),
+        ("It employs 128 people in 6 stores.", "The company has 300 employees and 6 stores.", None),
+        ("Item,Budget,Actual\nFood,520.00,611.35\nRent,900.00,900.00", "Food came to 661.35.", "611.35"),
+        ("Buyer,Qty,Amount\nAcme,10,1200.50\nBirch,4,310\nAcme,7,542.50", "Acme spent 1,734.00.", "1,743.00"),
+        ("Region,Q1,Q2,Margin\nNorth,1240,1395,18.5%\nEast,1520,1748,22.4%", "East was up 18% from Q1.", "15%"),
+    ],
+)
+def test_a_slip_is_corrected_and_never_with_a_neighbours_number(source, text, correction):
+    first = check(text, source)[0]
+    assert (first.supported, first.correction) == (False, correction)
 
 
 def test_a_wrong_sum_of_named_rows_is_corrected():

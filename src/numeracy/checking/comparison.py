@@ -1,5 +1,6 @@
 """Compares a statement's number with a reading: in its scale, its unit and its sign, and within its rounding."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -7,7 +8,7 @@ from numeracy.checking import wording
 from numeracy.checking.intervals import interval_ratio
 from numeracy.checking.lines import Reading
 from numeracy.checking.statements import Statement
-from numeracy.modeling.expressions import exact
+from numeracy.modeling.expressions import decimals_of, exact, rounded
 from numeracy.modeling.text_units import RATE, are_convertible, currency_of
 
 # Of `Comparison.steps`. A vague number stands somewhere in any source, and a round one may by chance.
@@ -44,6 +45,20 @@ class Comparison:
         """Whether the two could be figures for one thing."""
         value, own = abs(self.expected(reading)), abs(self.value)
         return own / 3 < value < own * 3 or abs(value - own) <= 10
+
+    def is_a_slip_for(self, reading: Reading) -> bool:
+        """Whether one digit is mistyped, or two are swapped, among so many that chance would seldom do it."""
+        number = self.statement.mention.number
+        if self.statement.mention.hedge or not self._has_its_unit(reading):
+            return False
+        places = decimals_of(number.value)
+        expected = rounded(self.expected(reading) / self.statement.factor, places)
+        own, other = (f"{each:.{places}f}" for each in (number.value, expected))
+        if len(own) != len(other) or not re.search(r"[1-9]", own[-1] if not places else own):
+            return False
+        at = [index for index in range(len(own)) if own[index] != other[index]]
+        is_swapped = len(at) == 2 and at[1] == at[0] + 1 and sorted(own) == sorted(other)
+        return self.steps >= 100 if is_swapped else len(at) == 1 and self.steps >= 1000
 
     def is_in_another_scale(self, reading: Reading) -> bool:
         return any(self.holds(abs(self.expected(reading)) * factor) for factor in _WRONG_SCALES)

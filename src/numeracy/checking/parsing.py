@@ -33,6 +33,7 @@ _PRONOUN = wording.cue(
     r"it its he his she her they their this that~(?:is|was) \Athat the~(?:figure|company|segment|region|team|firm)"
 )
 _LIST_JOINT = re.compile(r"(?i),? (?:and |versus |vs\.? |compared (?:with|to) )?(?:the )?")
+_OPENS_WITH_A_WHOLE = re.compile(r"(?i)\s*(?:(?:out )?of|among) (?:the |its |their |our )?")
 _OF_THE = re.compile(r"(?i) (?:out )?of (?:(?:the|its|their|all)(?: \w+['’]s| total)?|\w+(?:['’]s|s['’])) ")
 _CHANGE_IN = re.compile(
     rf"(?i) (?:\w+ ){{0,2}}(?:{wording.UP}|{wording.DOWN}|{wording.EITHER_WAY}) (?:in|of|for|at) (?!\d|Q\d)"
@@ -206,7 +207,10 @@ class _Sentence:
             statement.words = dict.fromkeys([*words[: last + 1], "total"], 1.0)
             statement.subject, statement.clause, statement.is_unclear = [], "total", True
             return
-        for text, weight in (*self._by_position(statement), *self._implied(statement, previous)):
+        # In `Of 240 patients, 27 had side effects`, the other clauses are about parts of it.
+        is_the_whole = not previous and len(self._mentions) > 1 and _OPENS_WITH_A_WHOLE.fullmatch(statement.head)
+        placed = (each for each in self._by_position(statement) if not is_the_whole or each[1] >= _LEAST_OWN)
+        for text, weight in (*placed, *self._implied(statement, previous)):
             own = weight * (_FILLER if wording.is_filler(text) else 1)
             statement.words[text] = max(statement.words.get(text, 0), own)
 

@@ -176,6 +176,8 @@ def _continued(statement: Statement, unit: str | None, earlier: Sequence[_Read],
 def _new_series(statement: Statement, unit: str | None, cell: Cell, facts: Facts) -> Series:
     complement = [phrase for phrase in statement.complement[:1] if not wording.is_verb(phrase[0].text)]
     parts = [[word.text for phrase in part for word in phrase] for part in (_core(statement), complement)]
+    if not any(parts):  # In `60 received placebo`, the number is the subject.
+        parts[1] = [word for word in texts_in(statement.complement[:2]) if not wording.is_verb(word)]
     if all(map(wording.is_verb, parts[0])):
         parts[0] = _own_verb(statement) or parts[0]
     rows, columns = ((facts.labels.add(" ".join(words), "prose"),) if words else () for words in parts)

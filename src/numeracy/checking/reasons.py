@@ -79,7 +79,8 @@ def what_is_missing(binding: Binding, meant: Reading | None, elsewhere: Fact | N
                 name = " ".join(word.text for word in phrase)
                 name = name.lower() if len(phrase) > 1 and name[1:].islower() else name
                 return f"The source has no {'row' if best and not best.is_prose else 'figure'} for {name}"
-    if meant:
+    is_foreign = binding.counted and not any(binding.facts.labels.meanings(word.text) for word in binding.counted)
+    if meant and not (is_foreign and binding.unexplained(meant.like.series, [binding.counted or []])):
         return f"{stated(meant)}, but the text may mean something else"
     return "No figure or calculation that the text may mean gives it"
 

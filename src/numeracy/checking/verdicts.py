@@ -105,7 +105,10 @@ class _Judge:
         if missed := self._near_miss([*quotes, *calculations[:_FEWEST_TRIES], *others]):
             return self._contradicted(missed)
         plain = [each for each in calculations if each.is_plain]
-        meant = self.pinned or self._meant_quote(quotes) or _sole(plain, self._statement)
+        quoted, calculated = self._meant_quote(quotes), _sole(plain, self._statement)
+        if quoted and calculated and self._is_no_listed_change(quoted):
+            quoted = None
+        meant = self.pinned or quoted or calculated
         # Where the ranker can hardly tell the two places apart, a correction would be a guess.
         is_doubtful = equal is not None and equal.lead >= DOUBTFUL
         sure = meant if meant and not is_doubtful and (self.pinned or self._is_sure(meant)) else None
@@ -116,6 +119,8 @@ class _Judge:
             return self._supported(equal.reading if equal and self._has_an_idle_term(found) else found, is_loose=True)
         if sure:
             return self._contradicted(sure)
+        if not equal and (slip := self._slip(calculations[:_FEWEST_TRIES])):
+            return self._contradicted(slip)
         return Judgement("unverified", reasons.what_is_missing(binding, meant, self._elsewhere()))
 
     @cached_property
@@ -214,6 +219,24 @@ class _Judge:
                 return reading
         return None
 
+    def _slip(self, calculations: Sequence[Reading]) -> Reading | None:
+        """The only figure of the named thing that the number is a typing error for. The digits then bind it."""
+        binding = self._binding
+        named = [each for each in binding.top(FEW, binding.quotable) if self._is_its_subject(each)]
+        candidates = [*(each for series in named for each in readings.quotes_from(series, binding)), *calculations]
+        found = [
+            each
+            for each in candidates
+            if each.name and self._is_its_subject(each.like.series) and self._comparison.is_a_slip_for(each)
+            if self._selection.admits(each) and self._has_its_scope(each)
+        ]
+        return found[0] if len({each.value for each in found}) == 1 else None
+
+    def _is_no_listed_change(self, reading: Reading) -> bool:
+        """`Up 18%` is not about a column of margins that nothing names."""
+        series = reading.like.series
+        return self._statement.kind != series.kind == "level" and not self._binding.is_touched(series.columns)
+
     def _meant_quote(self, quotes: Sequence[Reading]) -> Reading | None:
         """The one cell that the words call for, if there is one."""
         statement, quoted = self._statement, self._binding.quoted
@@ -287,6 +310,9 @@ class _Judge:
         unexplained = [word for word in binding.unexplained(series, phrases) if not wording.MARGIN.match(word.text)]
         rival = self._rival(reading)
         if rival and rival.series is not series and self._may_be_meant(rival, reading.like, bool(unexplained)):
+            return False
+        is_taken = any(each.number.value == reading.like.cell.value for each in statement.neighbours)
+        if series.is_prose and reading.is_quote and is_taken and not rival:  # By the 6 of `182 staff and 6 stores`.
             return False
         names = series.capitalised & self._facts.names
         if names and (owner := statement.owner & self._facts.names) and owner.isdisjoint(names) and not rival:
