@@ -1,6 +1,6 @@
 """Scores a chat model with and without exact arithmetic, and writes results/benchmarks/exact-arithmetic/MODEL.json.
 
-    python benchmarks/exact_arithmetic.py FOLDER [--model NAME] [--rows 128] [--dtype bfloat16]
+    python benchmarks/exact_arithmetic.py FOLDER [--model NAME] [--rows 128] [--dtype bfloat16] [--sets NAME ...]
 
 FOLDER holds the publishers' files, in `svamp` and `gsm8k`. It resumes after the last set that it finished.
 """
@@ -25,6 +25,7 @@ from numeracy.modeling.expressions import decimals_of, evaluate, is_right, parse
 from numeracy.models.loading import best_device
 
 RESULTS = Path(__file__).resolve().parents[1] / "results/benchmarks/exact-arithmetic"
+SETS = ("test_ood", "svamp", "magnitude", "gsm8k")
 # Not the processor's own reader, so that the equations which it passes over count too.
 _NUMBER = r"-?\$?\d(?:[\d,]*\d)?(?:\.\d+)?"
 _OPERAND = rf"\(*{_NUMBER}%?\)*(?: (?!of |x )[a-z]+)?"
@@ -62,6 +63,7 @@ def scores(answerer: Answerer, rows: list[Example]) -> dict[str, Any]:
     equations = [truth for row in saved for truth in truths(row["prediction"])]
     kept = {key: value for key, value in summary.items() if not key.startswith("by_")}
     right = "".join(str(int(row["exact_match"])) for row in saved)  # For a paired comparison.
+    kept["dtype"] = str(answerer.model.dtype).removeprefix("torch.")
     return kept | {"equations": len(equations), "true_equations": sum(equations), "right": right}
 
 
@@ -71,6 +73,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--rows", type=int, default=128)
     parser.add_argument("--dtype", default="bfloat16", help="float32 is quicker on a CPU without bfloat16 instructions")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     arguments = parser.parse_args()
     model = AutoModelForCausalLM.from_pretrained(arguments.model, dtype=arguments.dtype).to(best_device())
     pair = model, AutoTokenizer.from_pretrained(arguments.model)
@@ -79,14 +82,9 @@ if __name__ == "__main__":
 
     path = RESULTS / f"{Path(arguments.model).name}.json"
     sets = read_record(path)["sets"] if path.exists() else {}
-    for name in ("test_ood", "svamp", "magnitude", "gsm8k"):
+    for name in arguments.sets:
         rows, done = subsample(rows_of(name, arguments.folder), arguments.rows, 0), sets.get(name, {})
         sets[name] = {arm: done.get(arm) or scores(answerer, rows) for arm, answerer in arms.items()}
-        about = {
-            "model": arguments.model,
-            "dtype": arguments.dtype,
-            "versions": library_versions(),
-            "hardware": hardware(),
-        }
+        about = {"model": arguments.model, "versions": library_versions(), "hardware": hardware()}
         write_record(path, {"sets": sets, **about})
         print(name, {arm: round(each["exact_match"], 3) for arm, each in sets[name].items()}, flush=True)

@@ -42,6 +42,7 @@ _SPEED_BENCHMARKS = {
     "ask_tables": ("A question about a table", "The encoder reading it as a text", "time"),
     "checker": ("Checking a text against 20 rows", "Another checker", "time"),
     "checker_scaling": ("Checking ten times as much", "The usual size", "time"),
+    "service": ("The demo's endpoints, for eight clients at once", "One client", "speed"),
     "startup": ("Starting", "Importing a transformers model class", "time"),
     "scaling": ("Ten times the rows", "The usual size", "time"),
 }
@@ -363,7 +364,7 @@ def _block(name: str) -> str:
         study, label = load_study("contextual-bias"), "Digit-aware positions with Number Token Loss"
         study.switches[label] = "number-token-loss"
         return switch_table(study, {**_study_variants(), "number-token-loss": [_record("number-token-loss")]})
-    if name in ("arithmetic-pretraining", "causal"):
+    if name in ("arithmetic-pretraining", "causal", "longer-numbers"):
         return "\n\n".join(f"#{table}" for table in comparison_tables(load_study(name), _study_variants(name)))
     return markdown_table(_TABLES[name]())
 

@@ -20,6 +20,7 @@ MODULES = {
     **dict.fromkeys(("tokenizer", "digit_places", "calculation", "genbert_cache", "ask", "ask_tables"), "inference"),
     "exact_arithmetic": "inference",
     **dict.fromkeys(("checker", "checker_scaling"), "checking"),
+    "service": "service",
     **dict.fromkeys(("recipes", "contrastive"), "trainers"),
     **dict.fromkeys(("startup", "scaling"), "commands"),
 }
