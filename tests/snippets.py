@@ -16,7 +16,7 @@ import traceback
 from contextlib import chdir
 from pathlib import Path
 
-from support import PAIRS, QUESTIONS, save_tiny_checkpoint, write_csv
+from support import PAIRS, QUESTIONS, REPORT_QUESTIONS, save_tiny_checkpoint, write_csv
 
 import numeracy
 
@@ -48,6 +48,7 @@ def write_readers_files(page):
     for name in ("my.csv", "other.csv", "questions.csv"):
         write_csv(Path(name), rows)
     write_csv(Path("pairs.csv"), PAIRS)
+    write_csv(Path("reports.csv"), REPORT_QUESTIONS)
     write_csv(Path("new.csv"), [{"source": row["source"]} for row in PAIRS[:2]])
     for name in ("table.csv", "sales.csv"):
         Path(name).write_text("Region,Sales\nNorth,80\nSouth,45\n")

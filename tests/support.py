@@ -25,6 +25,11 @@ QUESTIONS = [
     for count in range(10, 22)
     for thing in ("cups", "pens")
 ]
+REPORT_QUESTIONS = [
+    {"question": "What was the rise?", "context": f"We sell cups. Sales rose ${n}.5 to ${n + 112}.7 from $112.2."}
+    | {"answer": f"{n}.5"}
+    for n in range(20, 40)
+]
 PAIRS = [
     {
         "source": f"<R> <C> box <C> mass <C> fee <R> <C> cups <C> {n}.5 <C> 7 <R> <C> pens <C> 11.2 <C> 9 <CAP> box",

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib import resources
 from math import ceil
 from pathlib import Path
@@ -187,6 +187,7 @@ _DATA_SETTINGS = (
     "validation_fraction",
 )
 _MOST_STAGES = 5
+_FOR_QUESTIONS = "for_questions"
 
 
 def builtin_recipes() -> dict[str, Path]:
@@ -194,9 +195,11 @@ def builtin_recipes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def load_recipe(recipe: str | os.PathLike[str], budget: str, overrides: Mapping[str, Any]) -> Recipe:
-    """Later sources win: the file's settings, then those of its budget, then the overrides."""
-    loaded = _validate(os.fspath(recipe), _settings(os.fspath(recipe), budget, overrides))
+def load_recipe(
+    recipe: str | os.PathLike[str], budget: str, overrides: Mapping[str, Any], *, for_questions: bool = False
+) -> Recipe:
+    """Later sources win: the file's settings, its budget's, those `for_questions` if wanted, and the overrides."""
+    loaded = _validate(os.fspath(recipe), _settings(os.fspath(recipe), budget, overrides, for_questions))
     stage = first_stage(loaded, budget)  # So that a mistake in it shows now.
     if loaded.continue_lora and not (stage and _is_one_adapter(stage[1], loaded)):
         raise NumeracyError("continue_lora needs one stage of pretraining, and lora with the same lora_rank in both.")
@@ -232,7 +235,7 @@ def first_stage(recipe: Recipe, budget: str, depth: int = 0) -> tuple[str, Recip
     return name, stage
 
 
-def _settings(name: str, budget: str, overrides: Mapping[str, Any]) -> dict[str, Any]:
+def _settings(name: str, budget: str, overrides: Mapping[str, Any], for_questions: bool = False) -> dict[str, Any]:
     builtin = builtin_recipes()
     if not Path(name).is_file() and name not in builtin:
         raise NumeracyError(f"There is no recipe file or built-in recipe {name!r}. {suggest(name, builtin)}")
@@ -245,11 +248,14 @@ def _settings(name: str, budget: str, overrides: Mapping[str, Any]) -> dict[str,
     for block_name, block in budgets.items():
         if block_name not in BUDGETS:
             raise NumeracyError(f"Unknown budget {block_name!r} in {name}. {suggest(str(block_name), BUDGETS)}")
-        _check_keys(block or {})  # A misspelling should show today, not when that budget is first used.
+        _check_block(name, block or {})  # A misspelling should show today, not when that budget is first used.
     if budget not in budgets:
         raise NumeracyError(f"The recipe {name} has no budget {budget!r}. {suggest(budget, budgets)}")
 
+    _check_block(name, settings)
     settings |= budgets[budget] or {}
+    of_questions = settings.pop(_FOR_QUESTIONS, {})
+    settings |= of_questions if for_questions else {}
     for key, value in overrides.items():
         block_name, _, inner = key.partition(".")
         if (
@@ -264,6 +270,12 @@ def _settings(name: str, budget: str, overrides: Mapping[str, Any]) -> dict[str,
     return settings
 
 
+def _check_block(name: str, block: Mapping[Any, Any]) -> None:
+    if not isinstance(of_questions := block.get(_FOR_QUESTIONS, {}), dict):
+        raise NumeracyError(f"In {name}, {_FOR_QUESTIONS} must hold a block of settings.")
+    _check_keys([*(key for key in block if key != _FOR_QUESTIONS), *of_questions])
+
+
 def _validate(name: str, settings: dict[str, Any]) -> Recipe:
     try:
         return Recipe(**settings)
@@ -275,8 +287,8 @@ def _validate(name: str, settings: dict[str, Any]) -> Recipe:
         raise NumeracyError(f"The setting {key} cannot be {problem['input']!r}. {problem['msg']}.") from error
 
 
-def _check_keys(settings: Mapping[Any, Any]) -> None:
-    for key in settings:
+def _check_keys(keys: Iterable[Any]) -> None:
+    for key in keys:
         if key not in Recipe.model_fields:
             raise NumeracyError(f"Unknown recipe setting {key!r}. {suggest(str(key), Recipe.model_fields)}")
 

@@ -3,7 +3,9 @@
 import logging
 import os
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,13 @@ from numeracy.training.recipe import Recipe, describe, first_stage, load_recipe
 from numeracy.training.run_data import RunData, load_run_data
 from numeracy.training.run_folder import RunFolder
 from numeracy.training.small_backbone import SMALL_BACKBONES
-from numeracy.training.starting_model import sources_of, starting_model, with_chosen_decoder, with_trained_beams
+from numeracy.training.starting_model import (
+    calculates_questions,
+    sources_of,
+    starting_model,
+    with_chosen_decoder,
+    with_trained_beams,
+)
 from numeracy.training.tasks import task_for
 
 _logger = logging.getLogger(__name__)
@@ -48,12 +56,15 @@ def train(
         budget: `cpu`, `gpu` for longer runs of the small backbones, or `paper` for the papers' backbones and settings.
         **overrides: Recipe settings, such as `data="my.csv"` or `lora=True`. `data` may be a DataFrame or a Dataset.
     """
-    settings = load_recipe(recipe, budget, overrides)
+    load = partial(load_recipe, recipe, budget, overrides)
+    settings = load()
     with processes.joined():
-        return _run(Path(recipe).stem, settings, budget, Path(out))
+        return _run(Path(recipe).stem, settings, budget, Path(out), partial(load, for_questions=True))
 
 
-def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
+def _run(
+    name: str, settings: Recipe, budget: str, out: Path, for_questions: Callable[[], Recipe] | None = None
+) -> Record:
     started = time.monotonic()
     folder = RunFolder(out.resolve())
     folder.saved_run()  # So that a folder of other files is refused at once.
@@ -63,6 +74,10 @@ def _run(name: str, settings: Recipe, budget: str, out: Path) -> Record:
     start_config = {} if start_from in SMALL_BACKBONES else read_config(start_from)
     locale = settings.locale or start_config.get("locale", "en")
     data = load_run_data(settings, locale)
+    is_for_questions = calculates_questions(settings, start_config, data.train, locale)
+    if for_questions and is_for_questions and describe(chosen := for_questions()) != describe(settings):
+        _logger.info("The rows are questions about numbers, so the recipe's for_questions settings apply.")
+        return _run(name, chosen, budget, out)
     settings = with_chosen_decoder(settings, start_config, data.train, locale)
     settings = with_trained_beams(settings, start_from, start_config)
     described = describe(settings)

@@ -21,6 +21,8 @@ _logger = logging.getLogger(__name__)
 
 # Runs with different seeds are scored on the same rows, which are also those of `evaluate --limit`.
 _SCORING_SEED = 0
+_WITHOUT_PAIRS = "Add rows, or train without Arithmetic-Based Pretraining."
+_WITHOUT_REPORTS = "Name other reports as pretraining.data, or fine-tune alone with pretraining=null."
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         if recipe.masking and not (rows := mined(rows, split)):
             raise NumeracyError(
                 f"No number in the texts of {data.name} ({split}) follows from its source, "
-                "so there is nothing to mask. Add rows, or train without Arithmetic-Based Pretraining."
+                f"so there is nothing to mask. {_WITHOUT_REPORTS if calculates else _WITHOUT_PAIRS}"
             )
         return rows
 

@@ -3,7 +3,7 @@ import json
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import PAIRS, QUESTIONS, run_without_numeracy, write_csv
+from support import PAIRS, QUESTIONS, REPORT_QUESTIONS, run_without_numeracy, write_csv
 from transformers import AutoTokenizer, DataCollatorForSeq2Seq, Seq2SeqTrainingArguments
 
 from numeracy import NumeracyError, NumeracyTrainer, evaluate, retrofit, train
@@ -14,7 +14,7 @@ from numeracy.training.contrastive import NumberViews
 from numeracy.training.masking import with_inferable_numbers
 from numeracy.training.recipe import first_stage, load_recipe
 from numeracy.training.run_data import load_run_data
-from numeracy.training.starting_model import starting_model
+from numeracy.training.starting_model import calculates_questions, starting_model
 from numeracy.training.tasks import task_for
 
 QUICK = {"max_steps": 2, "eval_steps": 2, "max_target_tokens": 8, "precision": "float32"}
@@ -226,6 +226,47 @@ def test_either_pretraining_can_come_before_the_calculation_decoder(stock_folder
     assert record["pretraining"]["recipe"]["decoder"] == stage.get("decoder", "calculation")
     assert record["training"]["calculated_rows"] > 0
     assert evaluate(tmp_path / "out", settings["data"], split="validation") == record["metrics"]
+
+
+def test_questions_about_numbers_get_calculation_pretraining_by_default(stock_folders, tmp_path):
+    settings = {"model": stock_folders["t5"], "data": write_csv(tmp_path / "q.csv", REPORT_QUESTIONS), **QUICK}
+    settings |= {"pretraining.max_steps": 2, "learning_rate": 1e-3}
+    record = train("pretrain-finetune", out=tmp_path / "out", **settings)
+    assert (record["recipe_name"], record["pretraining"]["recipe_name"]) == (
+        "pretrain-finetune",
+        "calculation-pretraining",
+    )
+    chosen = [record["recipe"][name] for name in ("decoder", "optimizer", "learning_rate")]
+    assert chosen == ["calculation", "muon", 1e-3]
+    assert train("pretrain-finetune", out=tmp_path / "out", **settings) == record
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "settings", "start", "wanted"),
+    [
+        ("How many?", "7", {}, {"model_type": "t5"}, True),
+        ("How many?", "7", {"decoder": "calculation"}, {"model_type": "bart"}, True),
+        ("How many?", "7", {}, {"model_type": "numeracy-t5", "number_decoder": "calculation"}, True),
+        ("How many?", "7", {}, {"model_type": "numeracy-t5", "number_decoder": "digits"}, False),
+        ("How many?", "7", {}, {"model_type": "bert"}, False),
+        ("How many?", "7", {"decoder": "digits"}, {"model_type": "t5"}, False),
+        ("How many?", "7", {"significant_digits": 1}, {"model_type": "t5"}, False),
+        ("Is it so?", "yes", {}, {"model_type": "t5"}, False),
+        (None, "7", {}, {"model_type": "t5"}, False),
+    ],
+)
+def test_only_a_model_that_will_calculate_gets_the_settings_for_questions(question, answer, settings, start, wanted):
+    recipe = load_recipe("pretrain-finetune", "cpu", {"data": "a.csv"} | settings)
+    assert calculates_questions(recipe, start, [Example("1", question, "It has 7.", answer)], "en") is wanted
+
+
+def test_contexts_with_nothing_to_mine_name_the_ways_on(stock_folders, tmp_path):
+    rows = [{"question": "And twice that?", "context": f"It has {n} cups.", "answer": str(2 * n)} for n in range(9, 29)]
+    settings = {"model": stock_folders["t5"], "data": write_csv(tmp_path / "q.csv", rows), **QUICK}
+    with pytest.raises(NumeracyError, match=r"pretraining\.data.*pretraining=null"):
+        train("pretrain-finetune", out=tmp_path / "out", **settings)
+    record = train("pretrain-finetune", out=tmp_path / "out", pretraining=None, **settings)
+    assert (record["pretraining"], record["recipe"]["decoder"]) == (None, "calculation")
 
 
 def test_one_recipe_mines_pretrains_and_fine_tunes(stock_folders, pairs_csv, tmp_path, monkeypatch):

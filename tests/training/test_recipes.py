@@ -34,6 +34,8 @@ def test_later_sources_win(tmp_path):
         ("model: m\ndata: d\nbudgets: {cpu: {}, paper: {epoch: 1}}", "Did you mean 'epochs'"),
         ("model: m\ndata: d\nbudgets: {tpu: {}}", "Unknown budget 'tpu'"),
         ("model: m\ndata: d\nbudgets: {paper: {}}", "no budget 'cpu'"),
+        ("model: m\ndata: d\nfor_questions: 3", "for_questions must hold"),
+        ("model: m\ndata: d\nbudgets: {cpu: {for_questions: {epoch: 1}}}", "Did you mean 'epochs'"),
         ("model: m\ndata: d\nbudgets: 3", "budgets must hold"),
         ("model: m\ndata: d\nbatch_size: 0", "batch_size cannot be 0"),
         ("model: m\ndata: d\nlearning_rate: .nan", "learning_rate cannot be nan"),

@@ -1,4 +1,4 @@
-# Mines your source and target pairs, pretrains on them, and then fine-tunes on them:
+# Mines your source and target pairs, or the contexts of your questions, pretrains on them, and then fine-tunes on them:
 # numeracy train pretrain-finetune --set data=my.csv --out my-model
 format_version: 1
 digit_places: false
@@ -12,6 +12,18 @@ budgets:
     epochs: 5
     learning_rate: 3.0e-4
     patience: 2
+    for_questions:  # As in the calculation-pretraining study.
+      decoder: calculation
+      pretraining: {}
+      metrics: []
+      shorten_by: relevance
+      lora: true
+      lora_rank: 32
+      lora_relative: true
+      optimizer: muon
+      muon_momentum: 0.9
+      learning_rate: 2.0e-3
+      dropout: 0
   paper:
     model: facebook/bart-large
     pretraining: {}
