@@ -50,7 +50,6 @@ class _Stopwatch(TrainerCallback):
 
 
 def _by_recipe(name: str, rows: list[Example], out: Path) -> tuple[Any, str]:
-    reuse_freed_memory()  # As the command does.
     (out / "data").mkdir()
     for split, part in (("train", rows), ("validation", [replace(rows[0], context="None.")])):
         table = pandas.DataFrame([(row.question, row.context, row.answer) for row in part])
@@ -117,11 +116,11 @@ def recipes() -> Iterator[Line]:
         passages = set(sorted({row.passage for row in examples})[::4])
         held_out = subsample([row for row in examples if row.passage in passages], HELD_OUT_ROWS, 0)
         rows = subsample([row for row in examples if row.passage not in passages], count, 0)
-        # A process for each, since the allocator's settings last.
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            ours, default = pool.map(
-                partial(_variant, name=name, rows=rows, held_out=held_out), (_by_recipe, _by_default_trainer)
-            )
+        # A process for each, since the allocator's settings last. Ours are made first, as the command makes them.
+        with ProcessPoolExecutor(1, get_context("spawn"), reuse_freed_memory) as pool:
+            ours = pool.submit(_variant, _by_recipe, name, rows, held_out).result()
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            default = pool.submit(_variant, _by_default_trainer, name, rows, held_out).result()
         rate = _needed_operations(load_recipe(name, "cpu", LIKE_THE_DEFAULT[name]), rows) / ours["seconds"]
         yield {
             "case": f"`{name}`",

@@ -126,16 +126,15 @@ class TrainingTask:
             model.to(best_device()), recipe.learning_rate, recipe.weight_decay, betas, recipe.muon_momentum
         )
 
-    def collator(self) -> Any:
-        # Fewer distinct shapes, since the CPU's bfloat16 kernels are compiled for each one.
-        return self.collator_class(self.tokenizer, pad_to_multiple_of=4)
+    def collator(self, arguments: dict[str, Any]) -> Any:
+        return self.collator_class(self.tokenizer, pad_to_multiple_of=padding_multiple(arguments))
 
     def trainer(self, arguments: dict[str, Any], train: Features, validation: Features, **options: Any) -> Any:
         return self.trainer_class(
             args=Seq2SeqTrainingArguments(**arguments),
             train_dataset=train,
             eval_dataset=validation,
-            data_collator=self.collator(),
+            data_collator=self.collator(arguments),
             contrastive_weight=self.recipe.contrastive_weight,
             contrastive_positives=self.recipe.contrastive_positives,
             **options,
@@ -144,6 +143,11 @@ class TrainingTask:
     def calibrate(self, validation: Sequence[Example]) -> dict[str, Any]:
         """Runs after training, and returns what it adds to the record."""
         return {}
+
+
+def padding_multiple(arguments: dict[str, Any]) -> int | None:
+    """bfloat16 kernels are compiled for each shape, so there a little padding costs less than it saves."""
+    return 4 if arguments["bf16"] else None
 
 
 def count_cuts(split: str, rows: int, inputs: int, targets: int) -> dict[str, Any]:

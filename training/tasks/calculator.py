@@ -76,7 +76,7 @@ class CalculatorTask(CalculatingTask):
         ]
         return torch.optim.AdamW(groups, betas=(0.9, recipe.adam_beta2), weight_decay=recipe.weight_decay, fused=True)
 
-    def collator(self) -> Any:
+    def collator(self, arguments: dict[str, Any]) -> Any:
         return collate
 
 

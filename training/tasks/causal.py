@@ -13,7 +13,7 @@ from numeracy.modeling.errors import NumeracyError
 from numeracy.modeling.prompts import Prompt, answer_ids
 from numeracy.models.loading import Model
 from numeracy.training.reward import numeric_reward
-from numeracy.training.tasks.base import Features, LoraTargets, TrainingTask
+from numeracy.training.tasks.base import Features, LoraTargets, TrainingTask, padding_multiple
 
 IGNORED = -100
 
@@ -58,7 +58,7 @@ class CausalTask(TrainingTask):
         from numeracy.training.tasks.trl_trainers import RecipeGRPOTrainer, RecipeSFTTrainer
 
         # TRL would recompute activations, which saves memory that small models do not lack.
-        arguments = arguments | {"activation_checkpointing": False, "pad_to_multiple_of": 4}
+        arguments = arguments | {"activation_checkpointing": False, "pad_to_multiple_of": padding_multiple(arguments)}
         options |= {"train_dataset": Dataset.from_list(train), "eval_dataset": Dataset.from_list(validation)}
         recipe = self.recipe
         if not recipe.grpo_samples:
