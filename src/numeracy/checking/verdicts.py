@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 
 from numeracy.checking import readings, reasons, wording
 from numeracy.checking.binding import Binding
+from numeracy.checking.certainty import Certainty
 from numeracy.checking.comparison import ROUND, VAGUE, Comparison
 from numeracy.checking.compositions import compositions
-from numeracy.checking.facts import Fact, Facts, Series
+from numeracy.checking.facts import Facts, Series
 from numeracy.checking.framing import fault_beside, has_its_direction, outranked, outranked_total
 from numeracy.checking.lines import FEW, Reading, quote
 from numeracy.checking.quoting import DOUBTFUL, LIKELY, POSSIBLE, best_quote, pinned_series
@@ -31,7 +32,6 @@ _TRIES_FOR_EACH_STEP = 0.4
 _FEWEST_TRIES, _MOST_TRIES = 5, 400
 _MOST_COMPOSED = 40
 _SMALL_SOURCE, _TRIES_IN_A_SMALL_SOURCE = 8, 30
-_NEAR_A_HALF = 5  # There, the rest is more likely a slip.
 _MOST_SHOWN_CELLS = 8
 _AGGREGATE_CUES = (wording.TOTAL, wording.MEAN, wording.MEDIAN)
 _CALCULATING_CUES = (*_AGGREGATE_CUES, wording.PER, wording.INCLUDING, wording.REMAINDER, wording.GAP)
@@ -75,6 +75,7 @@ class _Judge:
         self._statement, self._facts, self._number = statement, facts, statement.mention.number
         self._binding, self._comparison = Binding(statement, facts), Comparison(statement)
         self._selection = Selection(self._binding)
+        self._certainty = Certainty(self._binding, self._comparison, self._selection)
         is_small = len(facts.facts) <= _SMALL_SOURCE
         tries = int(_TRIES_FOR_EACH_STEP * self._comparison.steps)
         self._tries = min(max(tries, _TRIES_IN_A_SMALL_SOURCE if is_small else _FEWEST_TRIES), _MOST_TRIES)
@@ -111,7 +112,7 @@ class _Judge:
         meant = self.pinned or quoted or calculated
         # Where the ranker can hardly tell the two places apart, a correction would be a guess.
         is_doubtful = equal is not None and equal.lead >= DOUBTFUL
-        sure = meant if meant and not is_doubtful and (self.pinned or self._is_sure(meant)) else None
+        sure = meant if meant and not is_doubtful and (self.pinned or self._certainty.is_sure(meant)) else None
         # A figure that is far from the named cell was not misread from it, and may be calculated from it.
         is_precise_prose = sure is not None and sure.like.series.is_prose and comparison.steps > ROUND
         is_open = sure is None or (sure.is_quote and (is_precise_prose or not comparison.is_near(sure)))
@@ -121,14 +122,14 @@ class _Judge:
             return self._contradicted(sure)
         if not equal and (slip := self._slip(calculations[:_FEWEST_TRIES])):
             return self._contradicted(slip)
-        return Judgement("unverified", reasons.what_is_missing(binding, meant, self._elsewhere()))
+        return Judgement("unverified", reasons.what_is_missing(binding, meant, self._certainty.elsewhere()))
 
     @cached_property
     def pinned(self) -> Reading | None:
         """No other word of the sentence casts doubt on this cell, unless it gives another scope."""
         series = pinned_series(self._binding)
         reading = quote(series.facts[0]) if series and not self._selection.listed else None
-        is_sure = reading and self._selection.admits(reading) and self._has_its_scope(reading)
+        is_sure = reading and self._selection.admits(reading) and self._certainty.has_its_scope(reading)
         return reading if reading and is_sure and self._comparison.is_near(reading) else None
 
     def _unforeseen(self, tried: Sequence[Reading]) -> Reading | None:
@@ -139,16 +140,9 @@ class _Judge:
         if comparison.steps <= ROUND and wording.OTHER_SCOPE.search(self._statement.head + self._statement.tail):
             return None
         # A number that stands in the source was more likely taken from there than calculated.
-        if comparison.steps > ROUND and self._elsewhere():
+        if comparison.steps > ROUND and self._certainty.elsewhere():
             return None
         return search(binding, comparison, self._selection)
-
-    def _elsewhere(self) -> Fact | None:
-        """The best named of the facts that have the statement's very number."""
-        value, binding = self._number.value, self._binding
-        found = (each for each in readings.of_its_size(binding) if binding.fits(each))
-        found = (each for each in found if abs(each.value * each.scale) == exact(value))
-        return max(found, key=lambda each: binding.scores[each.series], default=None)
 
     def _calculations(self) -> Iterator[Reading]:
         """Those of one step, and then those of several. Each kind has its own tries."""
@@ -179,7 +173,7 @@ class _Judge:
         if self._comparison.steps <= ROUND or wording.PER.search(self._statement.head + self._statement.tail):
             return False
         named = (each for each in quotes[:FEW] if self._is_its_subject(each.like.series))
-        rivals = ((each.like.series, self._rival(each)) for each in named)
+        rivals = ((each.like.series, self._certainty.rival(each)) for each in named)
         return any(rival and (not own.is_prose or rival.series.row_key == own.row_key) for own, rival in rivals)
 
     def _by_the_years(self) -> Judgement | None:
@@ -190,7 +184,7 @@ class _Judge:
         if (
             statement.mention.form == "year"
             and value in years
-            and not any(map(self._is_sure, readings.quotes(self._binding)))
+            and not any(map(self._certainty.is_sure, readings.quotes(self._binding)))
         ):
             derivation = f"{text} = {text}"
         elif statement.measure and statement.measure.name.lower().startswith("year") and value:
@@ -228,7 +222,7 @@ class _Judge:
             each
             for each in candidates
             if each.name and self._is_its_subject(each.like.series) and self._comparison.is_a_slip_for(each)
-            if self._selection.admits(each) and self._has_its_scope(each)
+            if self._selection.admits(each) and self._certainty.has_its_scope(each)
         ]
         return found[0] if len({each.value for each in found}) == 1 else None
 
@@ -256,124 +250,6 @@ class _Judge:
             cue.search(series.name) for cue in _AGGREGATE_CUES
         )
         return meant if (self._binding.is_named(series.rows) or not series.rows) and not is_aggregate else None
-
-    def _is_sure(self, reading: Reading) -> bool:
-        """Whether nothing in the statement suggests that it is about something else."""
-        return self._has_its_scope(reading) and self._is_well_named(reading) and self._has_no_other_subject(reading)
-
-    def _has_its_scope(self, reading: Reading) -> bool:
-        statement, fact, facts = self._statement, reading.like, self._facts
-        scope = wording.OTHER_SCOPE.search(f"{statement.head} {statement.tail} {statement.clause}")
-        if statement.is_unclear or (scope and not facts.labels.meanings(scope[0])):
-            return False
-        if reading.is_quote:
-            is_a_share = statement.is_percentage and fact.unit != "%"
-            is_a_share &= statement.tail.startswith(" of ") or (
-                fact.value.denominator == 1 and not self._rival(reading)
-            )
-            is_per = self._selection.divisor or (self._number.unit and wording.PER.search(statement.tail[:12]))
-            is_a_rate = is_per and not wording.PER.search(reading.name)
-            lacks_the_past = statement.when in ("prior", "last") and not fact.is_prior and len(fact.series.facts) == 1
-            if is_a_share or (is_a_rate and not fact.series.is_prose) or lacks_the_past:
-                return False
-        dated = [each.period for each in fact.series.facts if each.period]
-        known = dated or (facts.periods if fact.series.is_prose or not facts.has_dated_facts else ())
-        return not statement.is_period_stated or all(
-            period.is_among(each for each in known if each.depth >= period.depth or period.day)
-            for period in statement.periods
-        )
-
-    def _is_well_named(self, reading: Reading) -> bool:
-        binding, series = self._binding, reading.like.series
-        if series.is_prose:
-            rival = self._rival(reading)
-            # Prose names little, so a figure of quite another size is more likely of another thing.
-            is_alike = self._comparison.is_near(reading) or self._comparison.is_in_another_scale(reading)
-            if not (rival or is_alike) and not binding.is_named(series.rows, 0.9, 0.8):
-                return False
-            return (
-                binding.is_named(series.labels, 0.4 if rival and rival.series is series else 0.9)
-                or len(self._facts.series) == 1
-            )
-        row = self._facts.by_row[series.row_key]
-        if not binding.is_named(series.columns, weight=0.68):
-            counts_another_thing = binding.counted and not reading.is_quote and not self._comparison.is_near(reading)
-            if counts_another_thing or sum(binding.fits(each.facts[0]) for each in row) > 1:
-                return False
-        is_named = binding.is_named(series.labels, 0.6) or binding.is_a_name(series.labels) or series.is_total
-        is_named = is_named or binding.is_named_in_short(series.labels)
-        return is_named or not reading.is_quote or len(self._facts.series) == 1
-
-    def _has_no_other_subject(self, reading: Reading) -> bool:
-        statement, binding, comparison, series = self._statement, self._binding, self._comparison, reading.like.series
-        phrases = statement.subject[-3:] + statement.complement[:2]
-        unexplained = [word for word in binding.unexplained(series, phrases) if not wording.MARGIN.match(word.text)]
-        rival = self._rival(reading)
-        if rival and rival.series is not series and self._may_be_meant(rival, reading.like, bool(unexplained)):
-            return False
-        is_taken = any(each.number.value == reading.like.cell.value for each in statement.neighbours)
-        if series.is_prose and reading.is_quote and is_taken and not rival:  # By the 6 of `182 staff and 6 stores`.
-            return False
-        names = series.capitalised & self._facts.names
-        if names and (owner := statement.owner & self._facts.names) and owner.isdisjoint(names) and not rival:
-            return False
-        if unexplained and not rival and comparison.steps > ROUND and self._elsewhere():
-            return False  # The other words may name the place that has the number.
-        if not unexplained or (
-            rival and not series.is_prose and comparison.steps > ROUND and binding.is_named(series.labels, 0.9)
-        ):
-            return True
-        is_pinned = reading.is_quote and binding.is_a_name(series.rows) and binding.is_named(series.columns, 0.9)
-        is_pinned &= not series.is_prose
-        for phrase in (each for each in phrases if each[0] in unexplained):
-            # `Free cash flow` is not `cash`, and `40 stores` is not sales. A name before a label is only its owner.
-            is_modified = any(word not in unexplained for word in phrase)
-            is_owned = phrase[0].text.istitle() and phrase[0].start > 1
-            if phrase is binding.counted and (len(phrase) == 1 or (is_modified and not is_owned)):
-                return rival is not None
-            if is_modified and not (is_owned or is_pinned):
-                return False
-        if series.is_prose:  # A word that the source has elsewhere may name what is really meant.
-            is_used = any(self._facts.labels.meanings(word.text) and not word.text.istitle() for word in unexplained)
-            if is_used or not reading.is_quote:
-                return False
-        has_own_subject = any(word in unexplained for phrase in statement.subject[-2:] for word in phrase)
-        if has_own_subject and not (reading.is_quote or binding.is_named(series.rows or series.labels)):
-            return False
-        return bool(is_pinned or rival or comparison.is_near(reading) or comparison.is_in_another_scale(reading))
-
-    def _may_be_meant(self, rival: Fact, meant: Fact, has_other_words: bool) -> bool:
-        """Whether the fact that has the number is a whole, or has the currency, the noun or a part of the name."""
-        binding, own, other = self._binding, meant.series, rival.series
-        if other.is_total or not other.is_named:
-            return True
-        if own.is_prose:
-            noun = [binding.counted or []]
-            is_its_noun = binding.is_named(other.columns, 0.4, 0.9) > binding.is_named(own.columns, 0.4, 0.9)
-            return is_its_noun or (bool(binding.unexplained(own, noun)) and not binding.unexplained(other, noun))
-        has_the_unit = bool(self._number.unit and rival.unit and not meant.unit)
-        is_half_named = has_other_words and binding.is_named(other.labels_beyond(own), 0.4, 0.68)
-        return other.row_key == own.row_key and (has_the_unit or is_half_named)
-
-    def _rival(self, reading: Reading) -> Fact | None:
-        """The fact beside the meant one that has the statement's number."""
-        if self._statement.kind != "level" or not reading.is_quote or self._statement.mention.hedge:
-            return None
-        series = reading.like.series
-        beside = (
-            each
-            for each in readings.of_its_size(self._binding)
-            if each.series.row_key == series.row_key or each.series.column_key == series.column_key
-        )
-        found = (each for each in beside if self._binding.fits(each) and self._comparison.gives(quote(each)))
-        return min(found, key=lambda each: (each.series is not series, each.slot), default=None)
-
-    def _is_the_rest_of(self, reading: Reading) -> bool:
-        """`A third waited longer`, where 68% were seen in time."""
-        is_a_share = reading.like.unit == "%" and self._statement.kind == "level" and not self._rival(reading)
-        is_a_share &= self._statement.mention.hedge not in ("above", "below")
-        is_a_share &= abs(reading.value - 50) > _NEAR_A_HALF
-        return is_a_share and self._comparison.gives(reading._replace(value=100 - reading.value))
 
     def _expected(self, reading: Reading) -> Decimal:
         return rounded(self._comparison.expected(reading) / self._statement.factor, 6)
@@ -403,11 +279,11 @@ class _Judge:
             hedge == "below" and 0 <= expected < comparison.value
         ):
             return Judgement("unverified", f"{reason}, which is far from {text}")  # True, but no figure for it.
-        if reading.is_quote and self._is_the_rest_of(reading):
+        if reading.is_quote and self._certainty.is_the_rest_of(reading):
             return Judgement("unverified", f"{reason}, and {text} may be the rest")
         derivation = Derivation("", reading.expression, self._facts.cells)
         cells = derivation.cells
-        if rival := self._rival(reading):
+        if rival := self._certainty.rival(reading):
             reason += f"; {reasons.mixed_up_with(rival, reading.like)}"
         elif not reading.is_quote and len(cells) <= _MOST_SHOWN_CELLS:
             reason += f", from {derivation.text}"
