@@ -12,6 +12,7 @@ from .text_quantities import is_year
 _NO_VALUE = ("n/a", "#n/a", "na", "n.a.", "nan", "nil", "none", "null", "tbd")
 _LONGEST_AMOUNT = 80  # Characters, with the padding of an accounting format.
 _PLAIN_NUMBER = re.compile(r"[\W_]*\d[\d\W_]*")  # With any sign, currency, brackets or percent sign.
+_THOUSANDS = re.compile(r"\D*['’$€£¥(] ?000s?\b\D*|000s")
 _DATE = re.compile(r"\d+([-/.])\d+\1\d+|\d{4}[-/]\d\d(?:\d\d)?")
 _DATE_OR_TIME = re.compile(r"\d([-/.])\d\d?\1\d|\d:\d\d")
 _GROUPING = "[ \u00a0\u2009\u202f'’]"  # These set off thousands whatever the decimal mark is.
@@ -80,9 +81,14 @@ def split_amount(cell: str) -> Amount | None:
     return Amount(before, re.sub(_GROUPING, "", digits), exponent, after, is_negative)
 
 
+def says_thousands(cell: str) -> bool:
+    """Whether it is a heading such as `$'000` or `000s`."""
+    return bool(_THOUSANDS.fullmatch(cell))
+
+
 def is_bare_amount(cell: str) -> bool:
     """With no letters, and neither a year nor a date."""
-    return bool(_PLAIN_NUMBER.fullmatch(cell)) and not is_year(cell) and not _DATE.fullmatch(cell)
+    return bool(_PLAIN_NUMBER.fullmatch(cell)) and not (is_year(cell) or _DATE.fullmatch(cell) or says_thousands(cell))
 
 
 def is_amount(cell: str) -> bool:

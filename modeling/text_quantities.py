@@ -32,7 +32,7 @@ _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf|jpy|cny|rmb|inr|cad|aud|sek|nok
 _CODE = r"(?:usd|eur|gbp|chf|sek|nok|dkk)"
 _SCALES = {
     Decimal(10**3): re.compile(
-        rf"(?i)\bthousands?\b|['’$€£(]000s?\b|(?:{_MONEY}|\() ?k\b|\b[kt]{_CODE}\b"
+        rf"(?i)\bthousands?\b|['’$€£¥(] ?000s?\b|(?<![\d,.])000s\b|(?:{_MONEY}|\() ?k\b|\b[kt]{_CODE}\b"
         r"|(?<!\d)(?<!\d )[x×] ?(?:1,?000|10\^?[3³])(?![\d,])"
     ),
     Decimal(10**5): re.compile(r"(?i)\b(?:lakhs?|lacs)\b"),

@@ -16,6 +16,7 @@ from .text_cells import (
     is_amount,
     is_bare_amount,
     is_words,
+    says_thousands,
     without_first_mark,
     without_marks,
     without_padding,
@@ -177,7 +178,8 @@ def header_rows(rows: Rows) -> int:
         elif count and any(row[:1]):
             above = texts[count - 1]
             spans_columns = not all(above) or len({*above}) < len(above)
-            is_header = _is_run_of_years(cells) or (spans_columns and _differs_in_kind(cells, below))
+            gives_units = any(map(says_thousands, cells))
+            is_header = gives_units or _is_run_of_years(cells) or (spans_columns and _differs_in_kind(cells, below))
         else:
             is_header = True
         if not is_header:

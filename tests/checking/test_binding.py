@@ -28,6 +28,14 @@ RISKS = "Walkers had a 31% lower risk of heart disease and a 22% lower risk of d
 SURVEY = [["", "Men", ""], ["", "'000", "%"], ["Young", "146.4", "20.5"], ["Old", "129.1", "19.5"]]
 
 
+@pytest.mark.parametrize("label", ["", "Region"])
+@pytest.mark.parametrize("unit", ["'000", "$'000", "£’000", "US$'000", "($000)", "€ 000", "000s"])
+def test_a_row_that_says_thousands_is_a_heading_and_no_zero(label, unit):
+    table = [["Area", "2023", "2024"], [label, unit, unit], ["North", "1,200", "1,500"], ["South", "800", "760"]]
+    [result] = check("The average in 2024 was 1,130,000.", table)
+    assert result.derivation == "1,130,000 = (1,500 + 760) ÷ 2"
+
+
 @pytest.mark.parametrize(
     ("source", "true", "false"),
     [
