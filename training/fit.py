@@ -28,6 +28,8 @@ from numeracy.training.trainer import TRAINING_LOSSES
 
 _logger = logging.getLogger(__name__)
 
+_NO_SCORES = ("runtime", "per_second", "_last")
+
 
 def fit(
     task: TrainingTask,
@@ -80,7 +82,7 @@ def _account(state: Any, precision: str) -> dict[str, Any]:
     history: dict[int, dict[str, float | None]] = {}
     for entry in state.log_history:
         for name, value in entry.items():
-            if name in TRAINING_LOSSES or (name.startswith("eval_") and not name.endswith(("runtime", "per_second"))):
+            if name in TRAINING_LOSSES or (name.startswith("eval_") and not name.endswith(_NO_SCORES)):
                 prefix = "train_" if name in TRAINING_LOSSES else "" if "/" in name else "validation_"
                 key = prefix + name.removeprefix("eval_")
                 history.setdefault(entry["step"], {})[key] = value if isfinite(value) else None
@@ -159,7 +161,7 @@ def trainer_arguments(recipe: Recipe, checkpoints: Path, rows: int) -> dict[str,
 def check_selection_metric(
     recipe: Recipe, validation: Sequence[Example], metrics: Sequence[Metric], locale: str
 ) -> None:
-    if recipe.select_by == "loss":
+    if not recipe.selects_by_answers:
         return
     scores = _scores(validation, [""] * len(validation), metrics, locale)
     if recipe.select_by not in scores:
@@ -172,7 +174,7 @@ def check_selection_metric(
 
 
 def _scores_so_far(task: TrainingTask, data: RunData, metrics: Sequence[Metric]) -> dict[str, float]:
-    scores = {} if task.recipe.select_by == "loss" else validation_scores(task, data.validation, metrics)
+    scores = validation_scores(task, data.validation, metrics) if task.recipe.selects_by_answers else {}
     for split, examples in data.curves.items():
         scores |= {f"{split}/{name}": value for name, value in validation_scores(task, examples, metrics).items()}
     return scores

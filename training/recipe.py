@@ -110,6 +110,7 @@ class Recipe(BaseModel):
     curve_splits: _Names = []
     select_by: Literal[
         "loss",
+        "last",
         "exact_match",
         "mae",
         "median_relative_error",
@@ -130,6 +131,10 @@ class Recipe(BaseModel):
     def step_size(self) -> int:
         """The rows of one step, over all processes."""
         return self.batch_size * self.gradient_accumulation
+
+    @property
+    def selects_by_answers(self) -> bool:
+        return self.select_by not in ("loss", "last")
 
     @property
     def limits(self) -> dict[str, Any]:

@@ -71,6 +71,7 @@ class RecipeBehaviour(TrainerHooks):
             )
         _check_finite("validation loss", loss, self.state.global_step)
         scores = {"loss": loss} | (self._score_answers() if self._score_answers else {})
+        scores["last"] = self.state.global_step  # As a metric, so that Trainer selects by it as by any other.
         metrics = {f"eval_{name}": value for name, value in scores.items()}
         return EvalLoopOutput(predictions=numpy.empty(0), label_ids=None, metrics=metrics, num_samples=len(rows))
 
@@ -121,7 +122,7 @@ class _Progress(TrainerCallback):
                 {name: f"{logs[name]:.3f}" for name in TRAINING_LOSSES if name in logs}, refresh=False
             )
         if "eval_loss" in logs:
-            shown = dict.fromkeys(["loss", args.metric_for_best_model])
+            shown = dict.fromkeys(name for name in ("loss", args.metric_for_best_model) if name != "last")
             scores = ", ".join(f"{name} {logs[f'eval_{name}']:.4g}" for name in shown)
             with tqdm.external_write_mode():
                 _logger.info("Step %d of %d: validation %s", state.global_step, state.max_steps, scores)

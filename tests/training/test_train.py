@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from itertools import count
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from support import QUESTIONS, run_without_numeracy, write_csv
 from numeracy import NumeracyError, evaluate, retrofit, train
 from numeracy.io.examples import Example
 from numeracy.training.run_folder import RunFolder
+from numeracy.training.trainer import RecipeBehaviour
 
 SMALL = {"batch_size": 4, "learning_rate": 1e-2, "max_target_tokens": 6, "precision": "float32", "patience": None}
 
@@ -101,6 +103,16 @@ def test_early_stopping_keeps_the_best_weights_even_across_a_resume(run, tmp_pat
         assert run(tmp_path / f"stopped-{stop_at}", **settings)["training"] == training
     for name in ("whole", "stopped-2", "stopped-3"):
         torch.testing.assert_close(weights(tmp_path / name), weights(tmp_path / "one-step"), rtol=0, atol=0)
+
+
+def test_the_last_checkpoint_can_be_kept_whatever_validation_says(run, tmp_path, monkeypatch):
+    losses = count(1)
+    monkeypatch.setattr(RecipeBehaviour, "validation_loss", lambda self, rows: next(losses))
+    settings = {"decoder": "digits", "patience": 1, "eval_steps": 1, "max_steps": 3}
+    assert run(tmp_path / "by-loss", select_by="loss", **settings)["training"]["best_step"] == 1
+    training = run(tmp_path / "last", select_by="last", **settings)["training"]
+    assert (training["best_step"], set(training["history"][0])) == (3, {"step", "train_loss", "validation_loss"})
+    assert "those of step 3, the last." in (tmp_path / "last/README.md").read_text()
 
 
 def test_a_finished_run_is_never_overwritten(run, questions_csv, tmp_path):

@@ -16,7 +16,9 @@ budgets:
       decoder: calculation
       pretraining: {}
       metrics: []
+      max_input_tokens: 192
       shorten_by: relevance
+      select_by: last  # The loss on a few questions rises long before the answers stop improving.
       lora: true
       lora_rank: 32
       lora_relative: true
