@@ -3,6 +3,8 @@ import json
 import re
 
 import pytest
+from datasets import Dataset
+from pandas import DataFrame
 from support import QUESTIONS, write_csv
 
 from numeracy import NumeracyError, ask, audit, evaluate
@@ -46,6 +48,16 @@ def test_a_file_of_ones_own_needs_only_predictions(questions_csv, tmp_path):
         evaluate(tmp_path / "a.csv")
     own = write_csv(tmp_path / "b.csv", [{"output": "1,200 cups", "gold": "1200"}, {"output": "", "gold": "3"}])
     assert evaluate(own, columns={"prediction": "output", "answer": "gold"})["all"]["exact_match"] == 0.5
+
+
+@pytest.mark.parametrize("kind", [DataFrame, Dataset.from_dict])
+def test_predictions_in_memory_score_as_a_file_does(questions_csv, kind):
+    replies = [adds_small_ones("", row["context"]) for row in QUESTIONS]
+    assert evaluate(kind({"prediction": replies}), questions_csv)["all"]["exact_match"] == RIGHT
+    own = kind({"output": [1200.0, None, 0.1, 4.0], "answer": ["1,200", "3", "0.1", "5"]})
+    assert evaluate(own, columns={"prediction": "output"})["all"]["exact_match"] == 0.5
+    with pytest.raises(NumeracyError, match="has no column prediction, but output, answer"):
+        evaluate(own)
 
 
 def test_predictions_of_other_data_are_refused(questions_csv, tmp_path):

@@ -12,7 +12,7 @@ from numeracy.data.splits import VALIDATION_FRACTION, hold_out, subsample
 from numeracy.evaluation.outside_predictions import (
     SavedPredictions,
     function_predictions,
-    is_predictions_file,
+    holds_predictions,
     keeping_replies,
 )
 from numeracy.evaluation.scoring import (
@@ -37,7 +37,7 @@ from numeracy.models.loading import (
 
 
 def evaluate(
-    model: ModelChoice | Callable[..., Any],
+    model: ModelChoice | Callable[..., Any] | DataChoice,
     data: DataChoice | None = None,
     *,
     split: str | Sequence[str] | None = None,
@@ -63,9 +63,10 @@ def evaluate(
 
     Args:
         model: A Hub id, a folder, a bundled name, or a `(model, tokenizer)` pair such as `retrofit` returns. Or a
-            function `(question, context) -> str`, plain or async. Or a file with a `prediction` column.
-        data: A built-in name, a Hub id, a folder, a file, a DataFrame or a Dataset. A file of predictions that has an
-            `answer` column needs none.
+            function `(question, context) -> str`, plain or async. Or a file, a DataFrame or a Dataset with a
+            `prediction` column.
+        data: A built-in name, a Hub id, a folder, a file, a DataFrame or a Dataset. Predictions that have an
+            `answer` column need none.
         split: Which splits to score. By default the test splits, or else the validation split. A single
             file is the split `all`, and its `validation` split is the rows that training holds out.
         config: The dataset's config, such as `magnitude`.
@@ -97,20 +98,20 @@ def evaluate(
         if count is not None and count < 1:
             raise NumeracyError(f"{name} is {count}. Set it to 1 or more.")
     function = model if callable(model) and not hasattr(model, "state_dict") else None
-    file = Path(model) if isinstance(model, str | os.PathLike) and is_predictions_file(model) else None
+    choice: Any = model
+    is_table = holds_predictions(model)
     options: dict[str, Any] = limits | {"exact_arithmetic": exact_arithmetic, "device": device}
-    if (function or file) and (setting := next((name for name, value in options.items() if value), None)):
-        raise NumeracyError(f"{setting} is for a model, and not for a function or a file. Leave it out.")
+    if (function or is_table) and (setting := next((name for name, value in options.items() if value), None)):
+        raise NumeracyError(f"{setting} is for a model, and not for a function or predictions. Leave it out.")
     if not function and (batched or concurrency != 1):
         raise NumeracyError("batched and concurrency are for a function. For a model, set batch_size.")
-    if not (inputs := [each for each in (data, file) if each is not None]):
-        raise NumeracyError("Say which data to score it on. Only a file of predictions may hold its own answers.")
+    if not (inputs := [each for each in (data, choice if is_table else None) if each is not None]):
+        raise NumeracyError("Say which data to score it on. Only a table of predictions may hold its own answers.")
     if predictions is not None:
         for each in inputs:
             check_predictions_file(Path(predictions), each)
-    choice: Any = model
     saved: dict[str, Any] = {}
-    if not (function or file):
+    if not (function or is_table):
         check_model_choice(choice)
         saved = choice[0].config.to_dict() if isinstance(choice, tuple) else read_config(choice)
 
@@ -119,10 +120,10 @@ def evaluate(
     names = [split] if isinstance(split, str) else list(split or [])
     columns = dict(columns or {})
     made = None
-    if file and data is None:
-        made = SavedPredictions(file, columns, sheet, locale)
-    elif file:  # The other columns, and the sheet, are then the data's.
-        made = SavedPredictions(file, {"prediction": columns.pop("prediction", "prediction")}, None, locale)
+    if is_table and data is None:
+        made = SavedPredictions(choice, columns, sheet, locale)
+    elif is_table:  # The other columns, and the sheet, are then the data's.
+        made = SavedPredictions(choice, {"prediction": columns.pop("prediction", "prediction")}, None, locale)
     splits: Mapping[str, Collection[Example]] = {}
     if data is not None:
         source = open_data(data, config=config, columns=columns, sheet=sheet)

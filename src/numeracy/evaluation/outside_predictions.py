@@ -1,4 +1,4 @@
-"""Predictions that no model of ours makes: those of a user's function, or those in a file."""
+"""Predictions that no model of ours makes: those of a user's function, or those in a table."""
 
 import logging
 import os
@@ -15,9 +15,17 @@ from numeracy.data.sources import WHOLE_FILE
 from numeracy.evaluation.metrics import score_row
 from numeracy.evaluation.scoring import prediction_row, saving_predictions
 from numeracy.inference.calls import replies_of
-from numeracy.io.cells import cell_text
+from numeracy.io.cells import Row, cell_text
 from numeracy.io.examples import Example
-from numeracy.io.tables import TABLE_SUFFIXES, read_table
+from numeracy.io.tables import (
+    TABLE_SUFFIXES,
+    DataChoice,
+    check_sheet_choice,
+    is_loaded,
+    loaded_records,
+    name_of,
+    read_table,
+)
 from numeracy.modeling.answers import Answer
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.text_literals import separators_for
@@ -68,24 +76,33 @@ def keeping_replies(paid_for: Sequence[tuple[str, Example, str]], path: Path | N
         raise
 
 
-def is_predictions_file(name: str | os.PathLike[str]) -> bool:
-    path = Path(name)
+def holds_predictions(subject: object) -> bool:
+    if not isinstance(subject, str | os.PathLike):
+        return is_loaded(subject)
+    path = Path(subject)
     return path.suffix.lower() in TABLE_SUFFIXES and path.name != "config.json" and not path.is_dir()
 
 
-class SavedPredictions:
-    """A file with a `prediction` for each row, such as `evaluate` writes."""
+def _rows_in(table: DataChoice, columns: Sequence[str], sheet: str | None) -> Iterator[Row]:
+    if not is_loaded(table):
+        return read_table(Path(table), columns, sheet=sheet)
+    check_sheet_choice(name := name_of(table), sheet)
+    return (Row(f"{name}, row {number}", cells) for number, cells in enumerate(loaded_records(table, columns), start=1))
 
-    def __init__(self, path: Path, columns: Mapping[str, str] | None, sheet: str | None, locale: str) -> None:
+
+class SavedPredictions:
+    """A table with a `prediction` for each row, such as the file that `evaluate` writes."""
+
+    def __init__(self, table: DataChoice, columns: Mapping[str, str] | None, sheet: str | None, locale: str) -> None:
         names = {role: role for role in _COLUMNS} | dict(columns or {})
-        self._path, self._mark = path, separators_for(locale).decimal
+        self._name, self._mark = name_of(table), separators_for(locale).decimal
         self.splits: dict[str, list[dict[str, str]]] = defaultdict(list)
         self._by_id: dict[tuple[str, str], dict[str, str]] = {}
-        for where, cells, _ in read_table(path, list(names.values()), sheet=sheet):
+        for where, cells, _ in _rows_in(table, list(names.values()), sheet):
             keyed = {column_key(name): cell for name, cell in cells.items()}
             if column_key(names["prediction"]) not in keyed:
                 raise NumeracyError(
-                    f"{path} has no column {names['prediction']}, but {', '.join(list(cells)[:8])}. "
+                    f"{self._name} has no column {names['prediction']}, but {', '.join(list(cells)[:8])}. "
                     "Name the one with the predictions, as in --column prediction=NAME."
                 )
             row = {
@@ -94,12 +111,12 @@ class SavedPredictions:
             }
             self.splits[row["split"] or WHOLE_FILE].append(row | {"where": where})
         if not self.splits:
-            raise NumeracyError(f"{path} has no rows. Add some below the header.")
+            raise NumeracyError(f"{self._name} has no rows. Add some below the header.")
 
     def own_rows(self, names: Sequence[str]) -> dict[str, list[Example]]:
         """The file's own questions and answers, by split."""
         if unknown := next((name for name in names if name not in self.splits), None):
-            raise NumeracyError(f"{self._path} has no split {unknown!r}. {suggest(unknown, self.splits)}")
+            raise NumeracyError(f"{self._name} has no split {unknown!r}. {suggest(unknown, self.splits)}")
         splits = defaultdict[str, list[Example]](list)
         for split in names or list(self.splits):
             for number, row in enumerate(self.splits[split], start=1):
@@ -119,12 +136,12 @@ class SavedPredictions:
         for split, examples in splits.items():
             rows = self.splits.get(split) or (self.splits.get(WHOLE_FILE, []) if len(splits) == 1 else [])
             if not rows:
-                raise NumeracyError(f"{self._path} has nothing for the split {split!r}. Choose its one with split.")
+                raise NumeracyError(f"{self._name} has nothing for the split {split!r}. Choose its one with split.")
             ids = [row["id"] for row in rows]
             if not any(ids):
                 if len(rows) != len(examples):
                     raise NumeracyError(
-                        f"{self._path} has {len(rows):,} rows for the data's {len(examples):,}. Add a column of ids."
+                        f"{self._name} has {len(rows):,} rows for the data's {len(examples):,}. Add a column of ids."
                     )
                 ids = [example.id for example in examples]
             questions = {example.id: example.question for example in examples}
