@@ -17,10 +17,10 @@ from numeracy.evaluation.scoring import prediction_row, saving_predictions
 from numeracy.inference.calls import replies_of
 from numeracy.io.cells import Row, cell_text
 from numeracy.io.examples import Example
+from numeracy.io.sheets import check_sheet_choice
 from numeracy.io.tables import (
     TABLE_SUFFIXES,
     DataChoice,
-    check_sheet_choice,
     is_loaded,
     loaded_records,
     name_of,
