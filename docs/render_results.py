@@ -176,12 +176,14 @@ def _few_questions() -> list[list[str]]:
     """Each seed apart, since a seed also draws the questions, and so pairs the runs of one column."""
     study = load_study("calculation-pretraining")
     records = finished_records(list(runs_of(study, {})), ROOT / "results/calculation-pretraining", "cpu")
-    rows = [["Exact match", "Pretraining", "Seed 0", "Seed 1", "Seed 2"]]
+    rows = [["Exact match", "Pretraining", "Seed 0", "Seed 1", "Seed 2", "Mean"]]
     for title, table in study.comparisons.items():
         for index, (label, variant, _) in enumerate(table.rows):
             runs = [records.get(f"{variant}-seed{seed}") for seed in range(3)]
             scores = [run and format_score(run["metrics"]["test"], "exact_match", interval=True) for run in runs]
-            rows.append(["" if index else title, label, *(score or "not run" for score in scores)])
+            exact = [run["metrics"]["test"]["exact_match"] for run in runs if run]
+            mean = f"{sum(exact) / len(exact):.1%}" if len(exact) == len(runs) else ""
+            rows.append(["" if index else title, label, *(score or "not run" for score in scores), mean])
     return rows
 
 

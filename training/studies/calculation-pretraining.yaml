@@ -27,7 +27,6 @@ variants:
   ours-1000: {recipe: tatqa, seeds: 3, settings: {train_rows: 1000, max_steps: 250, pretraining: *ours}}
   none-1000: {recipe: tatqa, seeds: 3, settings: {train_rows: 1000, max_steps: 450}}
   paper-1000: {recipe: tatqa, seeds: 3, settings: {train_rows: 1000, max_steps: 250, pretraining: *paper}}
-  short-1000: {recipe: tatqa, seeds: 3, settings: {train_rows: 1000, max_steps: 250}}
 
 comparisons:
   100 questions:
@@ -41,6 +40,5 @@ comparisons:
     columns: {Exact match: [test, exact_match]}
     rows:
       - ['None, with equal steps', none-1000, []]
-      - ['None, with the fine-tuning steps only', short-1000, []]
       - ["The paper's", paper-1000, []]
       - [Ours, ours-1000, []]
