@@ -178,7 +178,7 @@ def header_rows(rows: Rows) -> int:
         elif count and any(row[:1]):
             above = texts[count - 1]
             spans_columns = not all(above) or len({*above}) < len(above)
-            gives_units = any(map(says_thousands, cells))
+            gives_units = any(map(says_thousands, cells)) and not any(map(is_amount, cells))
             is_header = gives_units or _is_run_of_years(cells) or (spans_columns and _differs_in_kind(cells, below))
         else:
             is_header = True

@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 
 from numeracy import check
+from numeracy.modeling.text_tables import header_rows
 
 GAME = "Jalen Brooks scored 31 points and grabbed 9 rebounds, and Marcus Webb added 22 points and 11 assists."
 PLAYERS = "Player,Goals,Assists\nAmara Diallo,21,6\nKenji Sato,14,12\nPedro Lima,9,15"
@@ -34,6 +35,11 @@ def test_a_row_that_says_thousands_is_a_heading_and_no_zero(label, unit):
     table = [["Area", "2023", "2024"], [label, unit, unit], ["North", "1,200", "1,500"], ["South", "800", "760"]]
     [result] = check("The average in 2024 was 1,130,000.", table)
     assert result.derivation == "1,130,000 = (1,500 + 760) ÷ 2"
+
+
+def test_a_row_with_amounts_beside_its_unit_is_no_heading():
+    table = [["Item", "Unit", "Weight"], ["Ore", "'000", "12 kg"], ["Coal", "'000", "30 kg"], ["Salt", "'000", "9 kg"]]
+    assert header_rows(table) == 1
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,9 @@ def test_the_last_checkpoint_can_be_kept_whatever_validation_says(run, tmp_path,
     assert run(tmp_path / "by-loss", select_by="loss", **settings)["training"]["best_step"] == 1
     training = run(tmp_path / "last", select_by="last", **settings)["training"]
     assert (training["best_step"], set(training["history"][0])) == (3, {"step", "train_loss", "validation_loss"})
-    assert "those of step 3, the last." in (tmp_path / "last/README.md").read_text()
+    card = (tmp_path / "last/README.md").read_text()
+    assert "those of step 3, the last." in card
+    assert "chose the best checkpoint" not in card
 
 
 def test_a_finished_run_is_never_overwritten(run, questions_csv, tmp_path):
