@@ -182,7 +182,7 @@ def _few_questions() -> list[list[str]]:
             runs = [records.get(f"{variant}-seed{seed}") for seed in range(3)]
             scores = [run and format_score(run["metrics"]["test"], "exact_match", interval=True) for run in runs]
             exact = [run["metrics"]["test"]["exact_match"] for run in runs if run]
-            mean = f"{sum(exact) / len(exact):.1%}" if len(exact) == len(runs) else ""
+            mean = format_value("exact_match", sum(exact) / len(exact)) if len(exact) == len(runs) else ""
             rows.append(["" if index else title, label, *(score or "not run" for score in scores), mean])
     return rows
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from unicodedata import category, normalize
 
 from .text_numbers import find_numbers
-from .text_quantities import is_year
+from .text_quantities import THREE_ZEROS, is_year
 
 _NO_VALUE = ("n/a", "#n/a", "na", "n.a.", "nan", "nil", "none", "null", "tbd")
 _LONGEST_AMOUNT = 80  # Characters, with the padding of an accounting format.
 _PLAIN_NUMBER = re.compile(r"[\W_]*\d[\d\W_]*")  # With any sign, currency, brackets or percent sign.
-_THOUSANDS = re.compile(r"\D*['’$€£¥(] ?000s?\b\D*|000s")
+_THOUSANDS = re.compile(rf"\D*{THREE_ZEROS}\D*|000s")
 _DATE = re.compile(r"\d+([-/.])\d+\1\d+|\d{4}[-/]\d\d(?:\d\d)?")
 _DATE_OR_TIME = re.compile(r"\d([-/.])\d\d?\1\d|\d:\d\d")
 _GROUPING = "[ \u00a0\u2009\u202f'’]"  # These set off thousands whatever the decimal mark is.

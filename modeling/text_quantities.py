@@ -30,9 +30,10 @@ _ABOUT_PERCENTAGES = re.compile(
 _BEFORE_NAME = re.compile(r"(?:[A-Za-z][-@]|± ?|FY)\Z")
 _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf|jpy|cny|rmb|inr|cad|aud|sek|nok|dkk|rs\.?))"
 _CODE = r"(?:usd|eur|gbp|chf|sek|nok|dkk)"
+THREE_ZEROS = r"['’$€£¥(] ?000s?\b"  # As in `$'000` and `(000s)`.
 _SCALES = {
     Decimal(10**3): re.compile(
-        rf"(?i)\bthousands?\b|['’$€£¥(] ?000s?\b|(?<![\d,.])000s\b|(?:{_MONEY}|\() ?k\b|\b[kt]{_CODE}\b"
+        rf"(?i)\bthousands?\b|{THREE_ZEROS}|(?<![\d,.])000s\b|(?:{_MONEY}|\() ?k\b|\b[kt]{_CODE}\b"
         r"|(?<!\d)(?<!\d )[x×] ?(?:1,?000|10\^?[3³])(?![\d,])"
     ),
     Decimal(10**5): re.compile(r"(?i)\b(?:lakhs?|lacs)\b"),

@@ -74,8 +74,11 @@ def _run(
     start_config = {} if start_from in SMALL_BACKBONES else read_config(start_from)
     locale = settings.locale or start_config.get("locale", "en")
     data = load_run_data(settings, locale)
-    is_for_questions = calculates_questions(settings, start_config, data.train, locale)
-    if for_questions and is_for_questions and describe(chosen := for_questions()) != describe(settings):
+    if (
+        for_questions
+        and calculates_questions(settings, start_config, data.train, locale)
+        and describe(chosen := for_questions()) != describe(settings)
+    ):
         _logger.info("The rows are questions about numbers, so the recipe's for_questions settings apply.")
         return _run(name, chosen, budget, out)
     settings = with_chosen_decoder(settings, start_config, data.train, locale)

@@ -33,7 +33,7 @@ def with_chosen_decoder(recipe: Recipe, start: Mapping[str, Any], train: Sequenc
     """`auto` is `calculation` wherever that can serve, and otherwise what the model, whose config is `start`, has."""
     if recipe.decoder == "auto":
         wants_digits = any(getattr(recipe, name) for name in ("significant_digits", "masking", "pretraining"))
-        is_chosen = _can_calculate(start, [] if wants_digits else train, locale)
+        is_chosen = _already_calculates(start) or (not wants_digits and _could_calculate(start, train, locale))
         recipe = recipe.model_copy(update={"decoder": CALCULATION if is_chosen else None})
     if recipe.decoder == CALCULATION and "max_target_tokens" not in recipe.model_fields_set:
         recipe = recipe.model_copy(update={"max_target_tokens": CALCULATION_TOKENS})
@@ -42,15 +42,21 @@ def with_chosen_decoder(recipe: Recipe, start: Mapping[str, Any], train: Sequenc
 
 def calculates_questions(recipe: Recipe, start: Mapping[str, Any], train: Sequence[Example], locale: str) -> bool:
     """Whether the run is one for a recipe's `for_questions` settings."""
+    if train[0].question is None:
+        return False
     if recipe.decoder not in (None, "auto"):
-        return recipe.decoder == CALCULATION and train[0].question is not None
-    return not recipe.significant_digits and train[0].question is not None and _can_calculate(start, train, locale)
+        return recipe.decoder == CALCULATION
+    return not recipe.significant_digits and (_already_calculates(start) or _could_calculate(start, train, locale))
 
 
-def _can_calculate(start: Mapping[str, Any], train: Sequence[Example], locale: str) -> bool:
-    if start.get("model_type") in ("bart", "t5"):
-        return any(numeric_answer(example, locale) is not None for example in train)
+def _already_calculates(start: Mapping[str, Any]) -> bool:
     return start.get("number_decoder") == CALCULATION
+
+
+def _could_calculate(start: Mapping[str, Any], train: Sequence[Example], locale: str) -> bool:
+    """Whether it is a stock model that can take the decoder, with numbers to learn from."""
+    is_stock = start.get("model_type") in ("bart", "t5")
+    return is_stock and any(numeric_answer(example, locale) is not None for example in train)
 
 
 def with_trained_beams(recipe: Recipe, start: str | Path, start_config: Mapping[str, Any]) -> Recipe:

@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from datasets import Dataset
+from datasets import Dataset, DatasetDict
 from pandas import DataFrame
 from support import QUESTIONS, write_csv
 
@@ -58,6 +58,16 @@ def test_predictions_in_memory_score_as_a_file_does(questions_csv, kind):
     assert evaluate(own, columns={"prediction": "output"})["all"]["exact_match"] == 0.5
     with pytest.raises(NumeracyError, match="has no column prediction, but output, answer"):
         evaluate(own)
+
+
+def test_each_split_of_a_dataset_dict_is_scored_apart():
+    splits = {"dev": ["3", "4"], "test": ["3", "5"]}
+    own = DatasetDict(
+        {name: Dataset.from_dict({"prediction": row, "answer": ["3", "4"]}) for name, row in splits.items()}
+    )
+    assert {name: scores["exact_match"] for name, scores in evaluate(own).items()} == {"dev": 1, "test": 0.5}
+    with pytest.raises(NumeracyError, match=r"DatasetDict \(dev\), row 1 has no answer"):
+        evaluate(own.remove_columns("answer"))
 
 
 def test_predictions_of_other_data_are_refused(questions_csv, tmp_path):

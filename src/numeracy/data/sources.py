@@ -113,7 +113,7 @@ def open_data(
     check_sheet_choice(name, sheet)
     if is_loaded(data):
         _check_config(name, config, [DEFAULT_CONFIG])
-        splits = _loaded_splits(name, data, columns)
+        splits = loaded_splits(name, data, expected_columns(columns))
     elif name and _holds_released_pairs(path):
         return Data(name, _built_splits(build_dataset("released-pairs", path), config), columns, True)
     elif path.is_file() and path.suffix in (".zip", ".gz") and "drop" in path.name.lower():
@@ -167,7 +167,7 @@ def _folder_splits(folder: Path, config: str | None, columns: Mapping[str, str])
         config = _check_config(str(folder), config, configs)
         return {split: _from_files([folder / config / f"{split}.parquet"], columns) for split in configs[config]}
     if (saved := load_saved(folder)) is not None:
-        return _loaded_splits(str(folder), saved, columns)
+        return loaded_splits(str(folder), saved, expected_columns(columns))
 
     configs = folder_files(folder)
     if not any(configs.values()):
@@ -194,9 +194,10 @@ def load_saved(folder: Path) -> Any:
         return datasets.load_from_disk(str(folder))
 
 
-def _loaded_splits(name: str, loaded: Any, columns: Mapping[str, str]) -> _Splits:
+def loaded_splits(name: str, loaded: Any, columns: Collection[str]) -> _Splits:
+    """The rows of a DatasetDict's splits, or of a DataFrame or a Dataset as one split."""
     splits = loaded if isinstance(loaded, dict) else {WHOLE_FILE: loaded}
-    records = partial(loaded_records, expected_columns=expected_columns(columns))
+    records = partial(loaded_records, expected_columns=columns)
     return {str(split): _numbered(name, split, partial(records, table)) for split, table in splits.items()}
 
 

@@ -11,21 +11,14 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from numeracy.data.sources import WHOLE_FILE
+from numeracy.data.sources import WHOLE_FILE, loaded_splits
 from numeracy.evaluation.metrics import score_row
 from numeracy.evaluation.scoring import prediction_row, saving_predictions
 from numeracy.inference.calls import replies_of
 from numeracy.io.cells import Row, cell_text
 from numeracy.io.examples import Example
 from numeracy.io.sheets import check_sheet_choice
-from numeracy.io.tables import (
-    TABLE_SUFFIXES,
-    DataChoice,
-    is_loaded,
-    loaded_records,
-    name_of,
-    read_table,
-)
+from numeracy.io.tables import TABLE_SUFFIXES, DataChoice, is_loaded, name_of, read_table
 from numeracy.modeling.answers import Answer
 from numeracy.modeling.errors import NumeracyError, suggest
 from numeracy.modeling.text_literals import separators_for
@@ -83,11 +76,11 @@ def holds_predictions(subject: object) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES and path.name != "config.json" and not path.is_dir()
 
 
-def _rows_in(table: DataChoice, columns: Sequence[str], sheet: str | None) -> Iterator[Row]:
+def _splits_in(table: DataChoice, columns: Sequence[str], sheet: str | None) -> Iterator[tuple[str, Row]]:
     if not is_loaded(table):
-        return read_table(Path(table), columns, sheet=sheet)
+        return ((WHOLE_FILE, row) for row in read_table(Path(table), columns, sheet=sheet))
     check_sheet_choice(name := name_of(table), sheet)
-    return (Row(f"{name}, row {number}", cells) for number, cells in enumerate(loaded_records(table, columns), start=1))
+    return ((split, row) for split, rows in loaded_splits(name, table, columns).items() for row in rows())
 
 
 class SavedPredictions:
@@ -98,7 +91,7 @@ class SavedPredictions:
         self._name, self._mark = name_of(table), separators_for(locale).decimal
         self.splits: dict[str, list[dict[str, str]]] = defaultdict(list)
         self._by_id: dict[tuple[str, str], dict[str, str]] = {}
-        for where, cells, _ in _rows_in(table, list(names.values()), sheet):
+        for split, (where, cells, _) in _splits_in(table, list(names.values()), sheet):
             keyed = {column_key(name): cell for name, cell in cells.items()}
             if column_key(names["prediction"]) not in keyed:
                 raise NumeracyError(
@@ -109,7 +102,7 @@ class SavedPredictions:
                 role: cell_text(keyed.get(column_key(name)), f"{where}: the {role}", self._mark)
                 for role, name in names.items()
             }
-            self.splits[row["split"] or WHOLE_FILE].append(row | {"where": where})
+            self.splits[row["split"] or split].append(row | {"where": where})
         if not self.splits:
             raise NumeracyError(f"{self._name} has no rows. Add some below the header.")
 
