@@ -48,6 +48,8 @@ class Recipe(BaseModel):
     table_reader: bool = False
     small_width: int = Field(default=128, ge=32, multiple_of=32)
     small_layers: PositiveInt = 3
+    small_phrases: int = Field(default=0, ge=0, le=2000)
+    small_local_heads: bool = False
 
     data: _Data  # Or a DataFrame or a Dataset.
     data_config: str | None = None
@@ -179,7 +181,8 @@ def first_difference(saved: Mapping[str, Any] | None, wanted: Mapping[str, Any])
 
 FORMAT_VERSION = 1
 BUDGETS = ("cpu", "gpu", "paper")
-_SHARED_BY_STAGES = ("model", "seed", "small_width", "small_layers", *RETROFIT_SETTINGS)
+_SMALL_BACKBONE = ("small_width", "small_layers", "small_phrases", "small_local_heads")
+_SHARED_BY_STAGES = ("model", "seed", *_SMALL_BACKBONE, *RETROFIT_SETTINGS)
 # A stage without data of its own takes all of these, so that it never trains on the next stage's validation rows.
 _DATA_SETTINGS = (
     "data",

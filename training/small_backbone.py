@@ -5,13 +5,15 @@ digit. So it starts with some of the structure that pretraining would have given
 """
 
 import math
+import re
 import string
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
-from transformers import BertConfig, BertForMaskedLM, BertTokenizer, RobertaConfig, RobertaForMaskedLM
+from transformers import AddedToken, BertConfig, BertForMaskedLM, BertTokenizer, RobertaConfig, RobertaForMaskedLM
 
 from numeracy.io.examples import Example
 from numeracy.models.loading import Model, Tokenizer, quiet_transformers
@@ -24,10 +26,19 @@ SMALL_BACKBONES: dict[str, tuple[Any, Any]] = {
 # A 30,000-word output layer would cost more than all the rest of a small model.
 _VOCABULARY_WORDS = 2000
 _HEAD_WIDTH = 32
+_ROWS_FOR_PHRASES = 1500
+_WORD = re.compile(r" ?(?:\w+|\S)")
+_PHRASE = re.compile(r" [^\W\d]\D*")  # From the start of a word, and without digits.
+# With `small_local_heads`, positions have dimensions of their own: a cosine and a sine for each of these frequencies.
+_FREQUENCIES = torch.tensor([2.4, 1.6, 1.0, 0.6, 0.35, 0.18, 0.08, 0.03])
+_POSITION_WIDTH = 2 * len(_FREQUENCIES)  # Also the width of a head.
+_NEIGHBOURS = (1, 2, 3, -1, -2)
 
 
 def save_small_backbone(recipe: Recipe, train: Sequence[Example], folder: str) -> None:
     tokenizer = _small_tokenizer(train)
+    phrases = _common_phrases(train, recipe.small_phrases)
+    tokenizer.add_tokens([AddedToken(phrase, single_word=True, normalized=True) for phrase in phrases])
     config_class, model_class = SMALL_BACKBONES[recipe.model]
     config = config_class(
         vocab_size=len(tokenizer),
@@ -35,7 +46,7 @@ def save_small_backbone(recipe: Recipe, train: Sequence[Example], folder: str) -
         hidden_size=recipe.small_width,
         intermediate_size=3 * recipe.small_width,
         num_hidden_layers=recipe.small_layers,
-        num_attention_heads=recipe.small_width // _HEAD_WIDTH,
+        num_attention_heads=recipe.small_width // (_POSITION_WIDTH if recipe.small_local_heads else _HEAD_WIDTH),
         max_position_embeddings=max(recipe.max_input_tokens, recipe.max_target_tokens) + 1,
         # BERT's 0.02 suits its width of 768. A narrow model learns very slowly from it.
         initializer_range=0.7 * recipe.small_width**-0.5,
@@ -49,16 +60,21 @@ def save_small_backbone(recipe: Recipe, train: Sequence[Example], folder: str) -
         _order_digits(embeddings.word_embeddings.weight, tokenizer, config.initializer_range)
         for layer in model.base_model.encoder.layer:
             _start_by_copying(layer)
+        if recipe.small_local_heads:
+            _look_at_neighbours(model.base_model, tokenizer)
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
 
 
 @torch.no_grad()
-def start_added_weights(model: Model, seed: int) -> None:
+def start_added_weights(model: Model, recipe: Recipe) -> None:
     """`retrofit` adds weights so as to spare a pretrained model. Here there is nothing to spare."""
     if model.config.digit_places:
-        generator = torch.Generator().manual_seed(seed)
-        model.get_encoder().digit_places.weight.normal_(std=model.config.initializer_range, generator=generator)
+        generator = torch.Generator().manual_seed(recipe.seed)
+        places = model.get_encoder().digit_places.weight
+        places.normal_(std=model.config.initializer_range, generator=generator)
+        if recipe.small_local_heads:
+            places[:, :_POSITION_WIDTH] = 0
     for name, layer in model.named_children():
         if name in ("encoder_ffnn", "decoder_ffnn"):  # GenBERT's.
             layer.dense.weight.mul_(0.2).add_(torch.eye(model.config.hidden_size))
@@ -94,6 +110,51 @@ def _start_by_copying(layer: Any) -> None:
     torch.nn.init.orthogonal_(attention.value.weight, gain=0.7**0.5)
     layer.attention.output.dense.weight.copy_(attention.value.weight.T)
     layer.output.dense.weight.mul_(0.3)
+
+
+def _look_at_neighbours(stack: Any, tokenizer: Tokenizer) -> None:
+    """Heads in the first layer that each read the token at a fixed distance, as some of a pretrained BERT's do."""
+    embeddings, attention, own = stack.embeddings, stack.encoder.layer[0].attention, _POSITION_WIDTH
+    words, positions = embeddings.word_embeddings.weight, embeddings.position_embeddings.weight
+    width, size = words.shape[1], stack.config.initializer_range
+    angles = torch.arange(len(positions)).unsqueeze(-1) * _FREQUENCIES
+    positions.zero_()[:, :own] = 2 * size * torch.cat([angles.cos(), angles.sin()], -1)
+    words[:, :own] = 0
+    embeddings.token_type_embeddings.weight.zero_()
+    # A head is narrow, so one that looks ahead carries the directions that tell a number's tokens apart.
+    shown = words[tokenizer.convert_tokens_to_ids([*(f"##{each}" for each in string.digits + "."), *"059"])]
+    others = size * torch.randn(own - len(shown), width) * (torch.arange(width) >= own)
+    directions = torch.linalg.svd(torch.cat([shown, others]), full_matrices=False).Vh
+
+    query, key, value = (getattr(attention.self, name).weight.split(own) for name in ("query", "key", "value"))
+    outputs = attention.output.dense.weight.split(own, dim=1)
+    for head, distance in enumerate(_NEIGHBOURS[: len(query)]):
+        cosines, sines = (_FREQUENCIES * distance).cos().diag(), (_FREQUENCIES * distance).sin().diag()
+        rotation = torch.cat([torch.cat([cosines, -sines], 1), torch.cat([sines, cosines], 1)])
+        query[head].mul_(0.1)[:, :own] += 1.5 * rotation
+        key[head].mul_(0.1)[:, :own] += 1.5 * torch.eye(own)
+        value[head][:, :own] = 0
+        if distance > 0:
+            value[head].copy_(0.8 * directions)
+        outputs[head].normal_(std=0.6 * width**-0.5)[:own] = 0
+
+
+def _common_phrases(train: Sequence[Example], count: int) -> list[str]:
+    """Runs of words without digits, found by merging the commonest pair again and again, as in byte-pair encoding."""
+    sample = train[:: max(1, len(train) // _ROWS_FOR_PHRASES)]
+    texts = [_WORD.findall(f" {text.lower()}") for row in sample for text in (row.question or "", row.context)]
+    phrases: list[str] = []
+    for _ in range(count):
+        pairs = Counter(pair for words in texts for pair in pairwise(words))
+        allowed = (pair for pair, seen in pairs.most_common() if seen > 1 and _PHRASE.fullmatch("".join(pair)))
+        if (pair := next(allowed, None)) is None:
+            break
+        phrases.append("".join(pair))
+        for words in (words for words in texts if pair[0] in words):
+            for at in reversed(range(len(words) - 1)):
+                if tuple(words[at : at + 2]) == pair:
+                    words[at : at + 2] = phrases[-1:]
+    return [phrase.strip() for phrase in phrases]
 
 
 def _small_tokenizer(train: Sequence[Example]) -> Tokenizer:

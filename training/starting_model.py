@@ -74,7 +74,7 @@ def starting_model(recipe: Recipe, train: Sequence[Example]) -> tuple[Model, Tok
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             save_small_backbone(recipe, train, folder)
             model, tokenizer = retrofit(folder, **options)
-        start_added_weights(model, recipe.seed)
+        start_added_weights(model, recipe)
         return model, tokenizer
     if recipe.decoder == CALCULATION and (recipe.pretraining or {}).get("decoder") == "digits":
         options["decoder"] = "digits"

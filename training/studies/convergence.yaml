@@ -1,20 +1,8 @@
-# Whether contextual bias outlives convergence: the two GenBERTs of Table 8, on twenty times as many examples.
-# The curves are of test rows, and select nothing.
+# Whether contextual bias outlives convergence: the two GenBERTs of Table 8, trained for longer.
 format_version: 1
 variants:
-  genbert-character:
-    recipe: genbert
-    seeds: 3
-    settings: &long
-      digit_places: false
-      max_steps: 8000
-      batch_size: 256
-      eval_steps: 1000
-      curve_splits: [test_iid, test_ood]
-  genbert-digit-aware:
-    recipe: genbert
-    seeds: 3
-    settings: {<<: *long, digit_places: true}
+  genbert-character: {recipe: genbert-long, seeds: 3, settings: {digit_places: false}}
+  genbert-digit-aware: {recipe: genbert-long, seeds: 3, settings: {digit_places: true}}
 
 comparisons:
   "Table 8, trained longer":

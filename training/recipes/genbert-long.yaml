@@ -1,0 +1,37 @@
+# One run of the convergence study: the genbert recipe, until it is seldom far off on usual sizes.
+format_version: 1
+data: contextual-bias-qa
+test_configs: [magnitude, precision, wording]
+max_input_tokens: 256
+max_target_tokens: 20
+select_by: exact_match
+patience: null
+curve_splits: [test_iid, test_ood]  # They select nothing.
+validation_rows: 1000
+budgets:
+  cpu:
+    model: small-bert
+    small_width: 96
+    small_phrases: 200
+    small_local_heads: true
+    fresh_examples: true
+    train_rows: 221760
+    max_steps: 16000
+    batch_size: 48
+    optimizer: muon
+    learning_rate: 2.0e-3
+    warmup: 0.01
+    hold: 0.4
+    adam_beta2: 0.98
+    weight_decay: 0.05
+    dropout: 0
+    eval_steps: 1000
+    eval_batch_size: 128
+  paper:
+    # The genbert recipe's settings, for three times as many steps.
+    model: google-bert/bert-base-uncased
+    max_steps: 415800
+    eval_steps: 27720
+    batch_size: 16
+    learning_rate: 3.0e-5
+    warmup: 0.1
