@@ -54,10 +54,12 @@ def fit(
     callbacks: list[TrainerCallback] = [_OnSave(on_save)]
     if recipe.patience is not None:
         callbacks.append(EarlyStoppingCallback(recipe.patience))
+    rows = features[0] + task.rounded_features(data.train)
     trainer = task.trainer(
         arguments,
-        *features,
-        order=training_order([len(row["input_ids"]) for row in features[0]], data.train, recipe),
+        rows,
+        features[1],
+        order=training_order([len(row["input_ids"]) for row in rows], data.train, recipe),
         optimizers=(task.optimizer(model), None),
         model=model,
         processing_class=task.tokenizer,

@@ -50,6 +50,7 @@ class Recipe(BaseModel):
     small_layers: PositiveInt = 3
     small_phrases: int = Field(default=0, ge=0, le=2000)
     small_local_heads: bool = False
+    small_place_heads: bool = False
 
     data: _Data  # Or a DataFrame or a Dataset.
     data_config: str | None = None
@@ -81,6 +82,7 @@ class Recipe(BaseModel):
     gradient_accumulation: PositiveInt = 1
     curriculum: float = Field(default=0, ge=0, lt=1)
     curriculum_types: _Names = ["addition", "subtraction"]
+    curriculum_digits: PositiveInt | None = None
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = Field(default=3e-4, gt=0)
     warmup: float = Field(default=0.05, ge=0, lt=1)
@@ -181,7 +183,7 @@ def first_difference(saved: Mapping[str, Any] | None, wanted: Mapping[str, Any])
 
 FORMAT_VERSION = 1
 BUDGETS = ("cpu", "gpu", "paper")
-_SMALL_BACKBONE = ("small_width", "small_layers", "small_phrases", "small_local_heads")
+_SMALL_BACKBONE = ("small_width", "small_layers", "small_phrases", "small_local_heads", "small_place_heads")
 _SHARED_BY_STAGES = ("model", "seed", *_SMALL_BACKBONE, *RETROFIT_SETTINGS)
 # A stage without data of its own takes all of these, so that it never trains on the next stage's validation rows.
 _DATA_SETTINGS = (

@@ -18,13 +18,18 @@ _BATCHES_OF_A_MIXTURE = 150
 
 
 def training_order(lengths: Sequence[int], train: Sequence[Example], recipe: Recipe) -> Sampler[int]:
-    """Sorting whole optimizer steps keeps the order the same however a step is divided."""
+    """Sorting whole optimizer steps keeps the order the same however a step is divided.
+
+    Any `lengths` after those of `train` are of rows that only the curriculum uses.
+    """
     if not recipe.curriculum:
         pool = _BATCHES_OF_A_MIXTURE if recipe.mix else _BATCHES_SORTED_TOGETHER
         return SimilarLengthSampler(lengths, recipe.step_size, recipe.seed, pool)
-    easy = [index for index, example in enumerate(train) if example.type in recipe.curriculum_types]
+    of_its_types = [index for index, example in enumerate(train) if example.type in recipe.curriculum_types]
     steps = recipe.steps(len(train))
-    return CurriculumSampler(lengths, recipe.step_size, recipe.seed, easy, round(recipe.curriculum * steps), steps)
+    easy_steps = round(recipe.curriculum * steps)
+    stages = [(range(len(train), len(lengths)) or of_its_types, easy_steps), (range(len(train)), steps - easy_steps)]
+    return CurriculumSampler(lengths, recipe.step_size, recipe.seed, stages)
 
 
 class SimilarLengthSampler(Sampler[int]):
@@ -61,13 +66,13 @@ class SimilarLengthSampler(Sampler[int]):
 
 
 class CurriculumSampler(Sampler[int]):
-    """A whole run as one pass: `easy_steps` batches of the easy rows only, and then batches of all rows."""
+    """A whole run as one pass. Each stage is some of the rows, and a number of steps."""
 
     def __init__(
-        self, lengths: Sequence[int], batch_size: int, seed: int, easy: Sequence[int], easy_steps: int, steps: int
+        self, lengths: Sequence[int], batch_size: int, seed: int, stages: Sequence[tuple[Sequence[int], int]]
     ) -> None:
         self._lengths, self._batch_size, self._seed = lengths, batch_size, seed
-        self._stages = [(easy, easy_steps * batch_size), (range(len(lengths)), (steps - easy_steps) * batch_size)]
+        self._stages = [(rows, steps * batch_size) for rows, steps in stages]
 
     def __len__(self) -> int:
         return sum(count for _, count in self._stages)

@@ -16,6 +16,8 @@ import torch
 from transformers import AddedToken, BertConfig, BertForMaskedLM, BertTokenizer, RobertaConfig, RobertaForMaskedLM
 
 from numeracy.io.examples import Example
+from numeracy.modeling.errors import NumeracyError
+from numeracy.modeling.places_encoder import NOT_A_DIGIT
 from numeracy.models.loading import Model, Tokenizer, quiet_transformers
 from numeracy.training.recipe import Recipe
 
@@ -28,11 +30,16 @@ _VOCABULARY_WORDS = 2000
 _HEAD_WIDTH = 32
 _ROWS_FOR_PHRASES = 1500
 _WORD = re.compile(r" ?(?:\w+|\S)")
-_PHRASE = re.compile(r" [^\W\d]\D*")  # From the start of a word, and without digits.
+# From the start of a word, and without digits. Nor with an apostrophe, so that `Tom's` has the token of `Tom`.
+_PHRASE = re.compile(r" [^\W\d][^\d']*")
 # With `small_local_heads`, positions have dimensions of their own: a cosine and a sine for each of these frequencies.
 _FREQUENCIES = torch.tensor([2.4, 1.6, 1.0, 0.6, 0.35, 0.18, 0.08, 0.03])
 _POSITION_WIDTH = 2 * len(_FREQUENCIES)  # Also the width of a head.
 _NEIGHBOURS = (1, 2, 3, -1, -2)
+# With `small_place_heads`, places have the next dimensions. These frequencies keep any 17 places equally far apart.
+_PLACE_FREQUENCIES = torch.arange(1, 9) * 2 * math.pi / 17
+_PLACE_DIMENSIONS = slice(_POSITION_WIDTH, 2 * _POSITION_WIDTH)
+_PLACE_DISTANCES = (0, 0, 0, -1, -1, 1)
 
 
 def save_small_backbone(recipe: Recipe, train: Sequence[Example], folder: str) -> None:
@@ -62,6 +69,7 @@ def save_small_backbone(recipe: Recipe, train: Sequence[Example], folder: str) -
             _start_by_copying(layer)
         if recipe.small_local_heads:
             _look_at_neighbours(model.base_model, tokenizer)
+            _look_at_repeats(model.base_model.encoder.layer[0].attention)
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
 
@@ -75,6 +83,10 @@ def start_added_weights(model: Model, recipe: Recipe) -> None:
         places.normal_(std=model.config.initializer_range, generator=generator)
         if recipe.small_local_heads:
             places[:, :_POSITION_WIDTH] = 0
+    if recipe.small_place_heads:
+        if not (recipe.small_local_heads and model.config.digit_places and recipe.small_width > 2 * _POSITION_WIDTH):
+            raise NumeracyError("small_place_heads needs small_local_heads, digit_places and a width of 64 or more.")
+        _look_at_places(model.get_encoder())
     for name, layer in model.named_children():
         if name in ("encoder_ffnn", "decoder_ffnn"):  # GenBERT's.
             layer.dense.weight.mul_(0.2).add_(torch.eye(model.config.hidden_size))
@@ -117,8 +129,7 @@ def _look_at_neighbours(stack: Any, tokenizer: Tokenizer) -> None:
     embeddings, attention, own = stack.embeddings, stack.encoder.layer[0].attention, _POSITION_WIDTH
     words, positions = embeddings.word_embeddings.weight, embeddings.position_embeddings.weight
     width, size = words.shape[1], stack.config.initializer_range
-    angles = torch.arange(len(positions)).unsqueeze(-1) * _FREQUENCIES
-    positions.zero_()[:, :own] = 2 * size * torch.cat([angles.cos(), angles.sin()], -1)
+    positions.zero_()[:, :own] = 2 * size * _phases(len(positions), _FREQUENCIES)
     words[:, :own] = 0
     embeddings.token_type_embeddings.weight.zero_()
     # A head is narrow, so one that looks ahead carries the directions that tell a number's tokens apart.
@@ -129,14 +140,54 @@ def _look_at_neighbours(stack: Any, tokenizer: Tokenizer) -> None:
     query, key, value = (getattr(attention.self, name).weight.split(own) for name in ("query", "key", "value"))
     outputs = attention.output.dense.weight.split(own, dim=1)
     for head, distance in enumerate(_NEIGHBOURS[: len(query)]):
-        cosines, sines = (_FREQUENCIES * distance).cos().diag(), (_FREQUENCIES * distance).sin().diag()
-        rotation = torch.cat([torch.cat([cosines, -sines], 1), torch.cat([sines, cosines], 1)])
-        query[head].mul_(0.1)[:, :own] += 1.5 * rotation
+        query[head].mul_(0.1)[:, :own] += 1.5 * _rotation(_FREQUENCIES, distance)
         key[head].mul_(0.1)[:, :own] += 1.5 * torch.eye(own)
         value[head][:, :own] = 0
         if distance > 0:
             value[head].copy_(0.8 * directions)
         outputs[head].normal_(std=0.6 * width**-0.5)[:own] = 0
+
+
+def _look_at_repeats(attention: Any) -> None:
+    """One head that tells a word where else it stands. Without it, a model long fails to learn whose thing is whose."""
+    own, width = _POSITION_WIDTH, attention.self.all_head_size
+    head = slice(own * len(_NEIGHBOURS), own * (len(_NEIGHBOURS) + 1))
+    if head.stop > width:
+        return
+    query, key, value = (getattr(attention.self, name).weight[head] for name in ("query", "key", "value"))
+    # So sharp that it gets almost no gradient. A softer head is put to other uses before the model needs it.
+    query.zero_()[:, own:] = 3 * torch.linalg.qr(torch.randn(width - own, own)).Q.T
+    key.copy_(query)
+    value.zero_()[:, :own] = torch.eye(own)
+    attention.output.dense.weight[:, head].normal_(std=1.5 * width**-0.5)[:own] = 0
+
+
+def _look_at_places(stack: Any) -> None:
+    """Heads that each read the digits of one place, or of the next, so that what one place learns holds at all."""
+    config, places, own = stack.config, stack.digit_places.weight, _PLACE_DIMENSIONS
+    size = 2 * config.initializer_range / config.place_scale
+    places.zero_()[:, own] = size * _phases(len(places), _PLACE_FREQUENCIES)
+    places[NOT_A_DIGIT] = 0
+    stack.embeddings.word_embeddings.weight[:, own] = 0
+    for depth, layer in enumerate(stack.encoder.layer):
+        for output in (layer.attention.output, layer.output):
+            output.dense.weight[own] *= 0.1
+        attention, taken = layer.attention.self, 0 if depth else len(_NEIGHBOURS) + 1
+        queries, keys = (each.weight.split(_POSITION_WIDTH)[taken:] for each in (attention.query, attention.key))
+        for query, key, distance in zip(queries, keys, _PLACE_DISTANCES, strict=False):
+            query.mul_(0.3)[:, own] += _rotation(_PLACE_FREQUENCIES, distance)
+            key.mul_(0.3)[:, own] += torch.eye(_POSITION_WIDTH)
+
+
+def _phases(count: int, frequencies: torch.Tensor) -> torch.Tensor:
+    angles = torch.arange(count).unsqueeze(-1) * frequencies
+    return torch.cat([angles.cos(), angles.sin()], -1)
+
+
+def _rotation(frequencies: torch.Tensor, distance: int) -> torch.Tensor:
+    """Turns a row of `_phases` into the one that is `distance` rows later."""
+    cosines, sines = (frequencies * distance).cos().diag(), (frequencies * distance).sin().diag()
+    return torch.cat([torch.cat([cosines, -sines], 1), torch.cat([sines, cosines], 1)])
 
 
 def _common_phrases(train: Sequence[Example], count: int) -> list[str]:

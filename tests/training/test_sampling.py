@@ -16,7 +16,7 @@ def test_batches_have_like_lengths_and_each_epoch_has_its_own_order():
 
 
 def test_a_curriculum_starts_with_the_easy_rows_and_then_takes_all():
-    order = list(CurriculumSampler([5] * 12, 4, 0, easy=[1, 3, 5], easy_steps=2, steps=5))
+    order = list(CurriculumSampler([5] * 12, 4, 0, stages=[([1, 3, 5], 2), (range(12), 3)]))
     assert set(order[:8]) == {1, 3, 5}
     assert sorted(order[8:]) == list(range(12))
 

@@ -209,10 +209,32 @@ def test_muon_with_a_curriculum_resumes_to_the_same_weights(run, stock_folders, 
     torch.testing.assert_close(weights(tmp_path / "resumed"), weights(tmp_path / "whole"), rtol=0, atol=0)
 
 
+def test_a_curriculum_can_round_its_answers_and_the_later_steps_get_the_true_ones(
+    run, stock_folders, monkeypatch, tmp_path
+):
+    rows = [
+        {"question": "How many?", "context": f"Box {n}.", "answer": answer, "type": kind}
+        for n in range(12)
+        for kind, answer in (("addition", "1862"), ("other", "3471"))
+    ]
+    steps, training_step = [], RecipeBehaviour.training_step
+
+    def watched(trainer, model, inputs, *args, **kwargs):
+        texts = trainer.processing_class.batch_decode(inputs["labels"].clamp(min=0), skip_special_tokens=True)
+        steps.append(set(texts))
+        return training_step(trainer, model, inputs, *args, **kwargs)
+
+    monkeypatch.setattr(RecipeBehaviour, "training_step", watched)
+    settings = {"model": stock_folders["bert"], "data": write_csv(tmp_path / "typed.csv", rows), "batch_size": 8}
+    run(tmp_path / "out", curriculum=0.5, curriculum_digits=2, max_steps=4, **settings)
+    assert (steps[0] | steps[1], steps[2] | steps[3]) == ({"1900"}, {"1862", "3471"})
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
         ({"curriculum": 0.2}, "No training row has the type addition or subtraction"),
+        ({"curriculum_digits": 1, "decoder": "digits"}, "no effect while curriculum is 0"),
         ({"rescale": True}, "built-in contextual-bias-qa"),
     ],
 )

@@ -12,16 +12,20 @@ budgets:
   cpu:
     model: small-bert
     small_width: 96
-    small_phrases: 200
+    small_phrases: 160
     small_local_heads: true
     fresh_examples: true
     train_rows: 221760
-    max_steps: 16000
+    max_steps: 12000
+    # Whose thing is whose decides only an answer's size. Digits that the model cannot yet predict drown that out.
+    curriculum: 0.35
+    curriculum_types: [multiplication, division, mixed]
+    curriculum_digits: 1
     batch_size: 48
     optimizer: muon
     learning_rate: 2.0e-3
     warmup: 0.01
-    hold: 0.4
+    hold: 0.55
     adam_beta2: 0.98
     weight_decay: 0.05
     dropout: 0

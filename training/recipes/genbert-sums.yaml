@@ -7,28 +7,40 @@ max_input_tokens: 256
 max_target_tokens: 20
 decoder: places
 integer_places: 14
+place_offset: true
+coupled_positions: true
 curriculum: 0.999
 select_by: exact_match
 patience: null
 budgets:
   cpu:
     model: small-bert
-    small_layers: 2
-    max_steps: 4000
+    small_width: 96
+    small_phrases: 160
+    small_local_heads: true
+    small_place_heads: true
+    fresh_examples: true
+    train_rows: 221760
+    max_steps: 10000
     batch_size: 32
     optimizer: muon
     learning_rate: 2.0e-3
-    warmup: 0.03
+    warmup: 0.01
     hold: 0.4
     adam_beta2: 0.98
     weight_decay: 0.03
     dropout: 0
     validation_rows: 1000
-    eval_steps: 2000
+    eval_steps: 2500
     eval_batch_size: 128
   gpu:
     model: small-bert
-    max_steps: 2000
+    small_phrases: 160
+    small_local_heads: true
+    small_place_heads: true
+    fresh_examples: true
+    train_rows: 443520
+    max_steps: 4000
     batch_size: 256
     optimizer: muon
     learning_rate: 3.0e-3

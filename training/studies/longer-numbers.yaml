@@ -1,14 +1,11 @@
 # What lets GenBERT add and subtract numbers that are longer than any it was trained on. Neither paper has this study.
 format_version: 1
 variants:
-  plain: {recipe: genbert-sums}
-  offset-coupled: {recipe: genbert-sums, settings: {place_offset: true, coupled_positions: true}}
-  offset: {recipe: genbert-sums, settings: {place_offset: true}}
-  coupled: {recipe: genbert-sums, settings: {coupled_positions: true}}
-  offset-aligned: {recipe: genbert-sums, settings: {place_offset: true, number_format: aligned}}
-  offset-coupled-aligned:
-    recipe: genbert-sums
-    settings: {place_offset: true, coupled_positions: true, number_format: aligned}
+  full: {recipe: genbert-sums, seeds: 3}
+  no-offset: {recipe: genbert-sums, settings: {place_offset: false}}
+  uncoupled: {recipe: genbert-sums, settings: {coupled_positions: false}}
+  no-place-heads: {recipe: genbert-sums, settings: {small_place_heads: false}}
+  aligned: {recipe: genbert-sums, settings: {number_format: aligned}}
 
 comparisons:
   Exact match:
@@ -18,9 +15,8 @@ comparisons:
       Additions, longer: [magnitude/addition, exact_match]
       Subtractions, longer: [magnitude/subtraction, exact_match]
     rows:
-      - [The places decoder alone, plain, []]
-      - [Place offset, offset, []]
-      - [Coupled positions, coupled, []]
-      - [Place offset and aligned operands, offset-aligned, []]
-      - [Place offset and coupled positions, offset-coupled, []]
-      - [All three, offset-coupled-aligned, []]
+      - ['Place offset, coupled positions and place heads', full, []]
+      - [Without the offset, no-offset, []]
+      - [Without coupled positions, uncoupled, []]
+      - [Without place heads, no-place-heads, []]
+      - ['With aligned operands too', aligned, []]

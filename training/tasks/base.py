@@ -35,6 +35,7 @@ _SPECIAL_SETTINGS = {
     "constrained": "Only the calculation decoder has a constraint. Remove constrained, or set that decoder.",
     "table_reader": "Only the calculator has a table reader. Remove table_reader, or start from a calculator.",
     "significant_digits": "significant_digits is for a model that writes digits. Remove it, or set decoder=digits.",
+    "curriculum_digits": "curriculum_digits is for a model that writes digits. Remove it, or set decoder=digits.",
     "masking": "masking is for BART, T5, GenBERT and NumNet. Remove it, or start from one of them.",
     "position_shift": "Only GenBERT has position_shift. Remove that, or start from a BERT.",
     "place_offset": "Only GenBERT has place_offset. Remove that, or start from a BERT.",
@@ -50,7 +51,7 @@ class LoraTargets(NamedTuple):
 
 
 class TrainingTask:
-    accepted_settings: tuple[str, ...] = ("significant_digits", "masking")
+    accepted_settings: tuple[str, ...] = ("significant_digits", "curriculum_digits", "masking")
     trainer_class: Any = RecipeTrainer
     collator_class: Any = DataCollatorForSeq2Seq
 
@@ -68,6 +69,8 @@ class TrainingTask:
                 raise NumeracyError(refusal)
         if recipe.masked_lm_text and not recipe.masked_lm_weight:
             raise NumeracyError("masked_lm_text has no effect while masked_lm_weight is 0. GenBERT's weight is 0.5.")
+        if recipe.curriculum_digits and not recipe.curriculum:
+            raise NumeracyError("curriculum_digits has no effect while curriculum is 0. Give that a share of steps.")
         if recipe.contrastive_weight:
             check_contrastive(self.model, self.tokenizer)
         self._prepare_generation(train)
@@ -92,6 +95,14 @@ class TrainingTask:
         rows = [self._row(*each) for each in zip(examples, prompts, (ids for ids, _ in targets), strict=True)]
         cut_inputs, cut_targets = sum(each.is_shortened for each in prompts), sum(is_cut for _, is_cut in targets)
         return rows, count_cuts(split, len(rows), cut_inputs, cut_targets)
+
+    def rounded_features(self, train: Sequence[Example]) -> Features:
+        """Copies of the curriculum's rows with rounded answers, if the recipe starts on such."""
+        recipe, locale = self.recipe, self.model.config.locale
+        if recipe.curriculum_digits is None:
+            return []
+        easy = (each for each in train if each.type in recipe.curriculum_types)
+        return self.features([_rounded(each, recipe.curriculum_digits, locale) for each in easy], "train")[0]
 
     def _row(self, example: Example, prompt: Prompt, labels: list[int]) -> dict[str, Any]:
         return {"input_ids": prompt.ids, "labels": labels}

@@ -19,7 +19,7 @@ IGNORED = -100
 
 
 class CausalTask(TrainingTask):
-    accepted_settings = ("significant_digits", "grpo_samples")
+    accepted_settings = ("significant_digits", "curriculum_digits", "grpo_samples")
 
     def prepare(self, train: Sequence[Example]) -> None:
         recipe = self.recipe
