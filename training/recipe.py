@@ -83,6 +83,7 @@ class Recipe(BaseModel):
     curriculum: float = Field(default=0, ge=0, lt=1)
     curriculum_types: _Names = ["addition", "subtraction"]
     curriculum_digits: PositiveInt | None = None
+    types_after_curriculum: _Names | None = None
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = Field(default=3e-4, gt=0)
     warmup: float = Field(default=0.05, ge=0, lt=1)

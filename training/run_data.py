@@ -102,11 +102,7 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         train += rows * (count // len(rows)) + subsample(rows, count % len(rows), recipe.seed)
     if recipe.masking == "random":  # Only for training. Every variant is scored on masked numbers.
         train = with_random_masks(train, recipe.seed)
-    if recipe.curriculum and not any(example.type in recipe.curriculum_types for example in train):
-        raise NumeracyError(
-            f"No training row has the type {' or '.join(recipe.curriculum_types)}, so the curriculum has nothing to "
-            "start with. Set curriculum_types to values of the data's type column, or curriculum to 0."
-        )
+    _check_curriculum(recipe, train)
     trained_on = {example.passage for example in train}
     for split, rows in {validation_name: validation, **tests}.items():
         if shared := sum(example.passage in trained_on for example in rows):
@@ -118,6 +114,20 @@ def load_run_data(recipe: Recipe, locale: str) -> RunData:
         tests = {split: _asked(rows, locale) for split, rows in tests.items()}
     curves = {split: subsample(tests[split], len(validation), _SCORING_SEED) for split in recipe.curve_splits}
     return RunData(train, validation, validation_name, tests or {validation_name: validation}, curves)
+
+
+def _check_curriculum(recipe: Recipe, train: list[Example]) -> None:
+    if not recipe.curriculum:
+        if idle := next((key for key in ("curriculum_digits", "types_after_curriculum") if getattr(recipe, key)), None):
+            raise NumeracyError(f"{idle} has no effect while curriculum is 0. Set it to null, or set a curriculum.")
+        return
+    for key in ("curriculum_types", "types_after_curriculum"):
+        types = getattr(recipe, key)
+        if types is not None and not any(example.type in types for example in train):
+            raise NumeracyError(
+                f"No training row has the type {' or '.join(types)}, so some steps would have no rows. "
+                f"Set {key} to values of the data's type column, or curriculum to 0."
+            )
 
 
 def _asked(rows: list[Example], locale: str) -> list[Example]:

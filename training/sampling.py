@@ -25,10 +25,14 @@ def training_order(lengths: Sequence[int], train: Sequence[Example], recipe: Rec
     if not recipe.curriculum:
         pool = _BATCHES_OF_A_MIXTURE if recipe.mix else _BATCHES_SORTED_TOGETHER
         return SimilarLengthSampler(lengths, recipe.step_size, recipe.seed, pool)
-    of_its_types = [index for index, example in enumerate(train) if example.type in recipe.curriculum_types]
+
+    def of_types(types: Sequence[str] | None) -> list[int]:
+        return [index for index, example in enumerate(train) if types is None or example.type in types]
+
+    easy = range(len(train), len(lengths)) or of_types(recipe.curriculum_types)
     steps = recipe.steps(len(train))
     easy_steps = round(recipe.curriculum * steps)
-    stages = [(range(len(train), len(lengths)) or of_its_types, easy_steps), (range(len(train)), steps - easy_steps)]
+    stages = [(easy, easy_steps), (of_types(recipe.types_after_curriculum), steps - easy_steps)]
     return CurriculumSampler(lengths, recipe.step_size, recipe.seed, stages)
 
 

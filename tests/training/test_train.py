@@ -209,8 +209,9 @@ def test_muon_with_a_curriculum_resumes_to_the_same_weights(run, stock_folders, 
     torch.testing.assert_close(weights(tmp_path / "resumed"), weights(tmp_path / "whole"), rtol=0, atol=0)
 
 
+@pytest.mark.parametrize(("types", "later"), [(None, {"1862", "3471"}), (["other"], {"3471"})])
 def test_a_curriculum_can_round_its_answers_and_the_later_steps_get_the_true_ones(
-    run, stock_folders, monkeypatch, tmp_path
+    run, stock_folders, monkeypatch, tmp_path, types, later
 ):
     rows = [
         {"question": "How many?", "context": f"Box {n}.", "answer": answer, "type": kind}
@@ -226,15 +227,15 @@ def test_a_curriculum_can_round_its_answers_and_the_later_steps_get_the_true_one
 
     monkeypatch.setattr(RecipeBehaviour, "training_step", watched)
     settings = {"model": stock_folders["bert"], "data": write_csv(tmp_path / "typed.csv", rows), "batch_size": 8}
-    run(tmp_path / "out", curriculum=0.5, curriculum_digits=2, max_steps=4, **settings)
-    assert (steps[0] | steps[1], steps[2] | steps[3]) == ({"1900"}, {"1862", "3471"})
+    run(tmp_path / "out", curriculum=0.5, curriculum_digits=2, types_after_curriculum=types, max_steps=4, **settings)
+    assert (steps[0] | steps[1], steps[2] | steps[3]) == ({"1900"}, later)
 
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
         ({"curriculum": 0.2}, "No training row has the type addition or subtraction"),
-        ({"curriculum_digits": 1, "decoder": "digits"}, "no effect while curriculum is 0"),
+        ({"curriculum_digits": 1}, "no effect while curriculum is 0"),
         ({"rescale": True}, "built-in contextual-bias-qa"),
     ],
 )

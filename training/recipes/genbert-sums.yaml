@@ -9,7 +9,11 @@ decoder: places
 integer_places: 14
 place_offset: true
 coupled_positions: true
-curriculum: 0.999
+# It starts as genbert-long does, since sums alone do not teach whose thing is whose.
+curriculum: 0.2
+curriculum_types: [multiplication, division, mixed]
+curriculum_digits: 1
+types_after_curriculum: [addition, subtraction]
 select_by: exact_match
 patience: null
 budgets:
@@ -21,7 +25,7 @@ budgets:
     small_place_heads: true
     fresh_examples: true
     train_rows: 221760
-    max_steps: 10000
+    max_steps: 14000
     batch_size: 32
     optimizer: muon
     learning_rate: 2.0e-3
@@ -31,7 +35,7 @@ budgets:
     weight_decay: 0.03
     dropout: 0
     validation_rows: 1000
-    eval_steps: 2500
+    eval_steps: 2800
     eval_batch_size: 128
   gpu:
     model: small-bert

@@ -11,6 +11,7 @@ comparisons:
       Off by over half, OOD: [test_ood, off_by_half]
       MAE, IID: [test_iid, mae]
       MAE, OOD: [test_ood, mae]
+      Exact, OOD: [test_ood, exact_match]
     rows:
       - [Without place embeddings, genbert-character, []]
       - [With them, genbert-digit-aware, []]

@@ -69,8 +69,6 @@ class TrainingTask:
                 raise NumeracyError(refusal)
         if recipe.masked_lm_text and not recipe.masked_lm_weight:
             raise NumeracyError("masked_lm_text has no effect while masked_lm_weight is 0. GenBERT's weight is 0.5.")
-        if recipe.curriculum_digits and not recipe.curriculum:
-            raise NumeracyError("curriculum_digits has no effect while curriculum is 0. Give that a share of steps.")
         if recipe.contrastive_weight:
             check_contrastive(self.model, self.tokenizer)
         self._prepare_generation(train)
