@@ -1,6 +1,6 @@
-"""Copies the contextual-bias study's two GenBERT variants into the package, each as its median seed by validation MAE.
+"""Copies the convergence study's two GenBERT variants into the package, each as its best seed by validation MAE.
 
-    numeracy reproduce contextual-bias --only genbert-character --only genbert-digit-aware
+    numeracy reproduce convergence
     python benchmarks/bundle_study_models.py
 
 Every commit of the weights stays in the history, so do this rarely.
@@ -17,19 +17,18 @@ ROOT = Path(__file__).resolve().parents[1]
 VARIANTS = ("genbert-character", "genbert-digit-aware")
 
 
-def median_run(variant: str) -> Path:
+def best_run(variant: str) -> Path:
     def validation_mae(path: Path) -> float:
         training = read_record(path)["training"]
         return next(entry["validation_mae"] for entry in training["history"] if entry["step"] == training["best_step"])
 
-    records = sorted(ROOT.glob(f"results/contextual-bias/{variant}-seed*.json"), key=validation_mae)
-    return records[len(records) // 2]
+    return min(ROOT.glob(f"results/convergence/{variant}-seed*.json"), key=validation_mae)
 
 
 if __name__ == "__main__":
     for name in VARIANTS:
         with replacing_folder(FOLDER / name) as draft:
             # The package has the code already.
-            for file in (ROOT / "runs/contextual-bias" / median_run(name).stem).iterdir():
+            for file in (ROOT / "runs/convergence" / best_run(name).stem).iterdir():
                 if file.suffix in (".json", ".safetensors"):
                     shutil.copyfile(file, draft / file.name)

@@ -205,11 +205,11 @@ def _study_variants(name: str = "contextual-bias") -> ByVariant:
 
 
 def _bias() -> list[list[str]]:
-    variants, metrics = _study_variants(), ("off_by_half", "exact_match")
+    variants, metrics = _study_variants("convergence"), ("off_by_half", "exact_match")
     models = {
         "Digits as tokens": variants["genbert-character"],
         "With place embeddings": variants["genbert-digit-aware"],
-        "Also writing by place, trained longer on rescaled data": [_record("genbert-places")],
+        "Also writing by place, on rescaled data": [_record("genbert-places")],
     }
     header = ["Small GenBERT", "Off by over half, usual sizes", "The same, unusual sizes", "Exact, unusual sizes"]
     columns = ("test_iid", metrics[0]), ("test_ood", metrics[0]), ("test_ood", metrics[1])
@@ -366,7 +366,7 @@ def _block(name: str) -> str:
         study, label = load_study("contextual-bias"), "Digit-aware positions with Number Token Loss"
         study.switches[label] = "number-token-loss"
         return switch_table(study, {**_study_variants(), "number-token-loss": [_record("number-token-loss")]})
-    if name in ("arithmetic-pretraining", "causal", "longer-numbers"):
+    if name in ("arithmetic-pretraining", "causal", "convergence", "longer-numbers"):
         return "\n\n".join(f"#{table}" for table in comparison_tables(load_study(name), _study_variants(name)))
     return markdown_table(_TABLES[name]())
 

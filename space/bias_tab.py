@@ -29,15 +29,16 @@ from numeracy.space.markup import render
 from numeracy.space.models import Models
 
 ENTITIES = {f"{entity.name} ({entity.dimension})": entity for entity in estimated_entities()}
+# Each is a plot of the training data, so that only the size is new to a model.
 QUESTIONS = {
-    "It rises by an amount": ("one", "rise"),
+    "Another is larger by an amount": ("owned", "more"),
     "It falls by a percentage": ("one", "fall_percent"),
     "Several together": ("batch_each",),
     "One of several": ("batch_total",),
 }
 _SMALLEST, _LARGEST = Decimal("0.1"), Decimal(10**8)
 _LINES = ("o-", "s-", "^-", "D--")
-_RISE = Decimal("0.85")  # In training, a change is about as large as the thing itself.
+_GAP = Decimal("0.85")  # In training, a gap is about as large as the thing itself.
 
 
 def usual_size(entity: Entity) -> Decimal:
@@ -68,7 +69,7 @@ class _WorldOfASize(World):
 
     def __init__(self, entity: Entity, size: Decimal) -> None:
         super().__init__(entity, entity, TRAINING, (2,), random.Random(entity.name))
-        self._sizes = iter([size, size * _RISE])
+        self._sizes = iter([size, size * _GAP])
 
     def _size(self, entity: Entity) -> Expression:
         return Literal(Fraction(rounded(Fraction(next(self._sizes)))))

@@ -24,9 +24,13 @@ _STUDIES = {
         "Du, Ji, Qin, Wang and Lan (2024), *Probing Effects of Contextual Bias on Number Magnitude Estimation*, found "
         "that models guess an answer's size from the object. We repeat it with tiny versions of two models: GenBERT, "
         "which writes digits, and NumNet, which predicts a value. In distribution (IID), objects have their usual "
-        "sizes. Out of distribution (OOD), they do not. MAE is the mean absolute error. On the tab "
-        "*Contextual bias*, GenBERT is *Digits alone*, and with digit-aware positions it is *Digits with places*. A "
-        "seed is one training run, and the tables are numbered as in the paper.",
+        "sizes. Out of distribution (OOD), they do not. MAE is the mean absolute error. A seed is one training run, "
+        "and the tables are numbered as in the paper.",
+    ),
+    "convergence": (
+        "Contextual bias after longer training",
+        "The two GenBERTs of Table 8, trained until they are seldom far off on usual sizes. On the tab "
+        "*Contextual bias*, they are *Digits alone* and *Digits with places*.",
     ),
     "arithmetic-pretraining": (
         "Arithmetic-Based Pretraining",

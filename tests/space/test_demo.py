@@ -152,7 +152,7 @@ def test_each_summary_has_one_wrong_number_and_is_mined(example, supported, unsu
 
 def test_the_sweep_keeps_its_words_and_shows_the_bias(models):
     bicycle = bias_tab.ENTITIES["bicycle (price)"]
-    usual, question = bias_tab.usual_size(bicycle), "It rises by an amount"
+    usual, question = bias_tab.usual_size(bicycle), "Another is larger by an amount"
     sizes, replies = bias_tab.sweep(models, bicycle, question, usual)
     problems = [bias_tab.problem(bicycle, question, size) for size in sizes]
     assert len({re.sub(r"[\d.]+ dollars?", "", each.context) for each in problems}) == 1
