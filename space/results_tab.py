@@ -17,6 +17,10 @@ _CALCULATOR = (
     "from training. The other sets are this project's own."
 )
 _FOR_SPECIALISTS = re.compile("^Switches|on every test set")  # Their rows have the runs' own names.
+_PLOTS = {
+    "mae-by-type": "Mean absolute error by question type, in and out of distribution",
+    "curves": "The share of answers that are off by over half against steps, in and out of distribution",
+}
 # Each with its title, and what a reader who has not seen the paper needs to know.
 _STUDIES = {
     "contextual-bias": (
@@ -59,7 +63,8 @@ def add() -> None:
         introduction, *sections = (PUBLISHED / name / "tables.md").read_text(encoding="utf-8").split("\n## ")
         gr.Markdown(f"## {title}\n\n{about}\n\n{introduction.partition('folder.')[2]}")
         for plot in sorted((PUBLISHED / name).glob("*.png")):
-            gr.HTML(render("plot", image=base64.b64encode(plot.read_bytes()).decode()))
+            image = base64.b64encode(plot.read_bytes()).decode()
+            gr.HTML(render("plot", image=image, description=_PLOTS[plot.stem]))
         shown = [each for each in map(_section, sections) if len(each[1]) > 1 and not _FOR_SPECIALISTS.search(each[0])]
         for index, (heading, rows, note) in enumerate(shown):
             with gr.Accordion(heading, open=index == 0):
