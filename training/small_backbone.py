@@ -155,7 +155,7 @@ def _look_at_repeats(attention: Any) -> None:
     if head.stop > width:
         return
     query, key, value = (getattr(attention.self, name).weight[head] for name in ("query", "key", "value"))
-    # So sharp that it gets almost no gradient. A softer head is put to other uses before the model needs it.
+    # Sharp, so that it lasts longer. Training puts it to other uses unless the model needs it early.
     query.zero_()[:, own:] = 3 * torch.linalg.qr(torch.randn(width - own, own)).Q.T
     key.copy_(query)
     value.zero_()[:, :own] = torch.eye(own)
