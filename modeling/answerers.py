@@ -35,7 +35,7 @@ from .text_locales import convert_context, convert_numbers
 from .text_problems import read_problem
 from .text_replies import extract_answer, is_name
 from .text_sentences import question_index, sentences
-from .text_tables import Table, find_table
+from .text_tables import Table, find_table, split_masked
 
 _INPUT_TOKENS, _TARGET_TOKENS = 512, 64  # For a model that does not say what it was trained with.
 _WORKING_TOKENS = 256
@@ -115,6 +115,10 @@ class Answerer:
         """How many of so many positions are left for the input."""
         return positions
 
+    def expected_characters(self, encoded: Any) -> int:
+        """About how long the reply will be, or 0 if the input does not tell."""
+        return 0
+
     def _localized(self, query: Query) -> Query:
         def converted(text: Any) -> Any:
             return text and convert_numbers(text, self.locale, self._own_locale)
@@ -178,6 +182,10 @@ class Seq2SeqAnswerer(Answerer):
     """An encoder-decoder that writes its answer."""
 
     takes_shots = True
+
+    def expected_characters(self, encoded: Prompt) -> int:
+        """A masked sentence is written out again."""
+        return len(split_masked(encoded.content)[1] or "") if isinstance(encoded.content, str) else 0
 
     def _answer(self, inputs: Sequence[Prompt]) -> list[Answer]:
         tokenizer = self.tokenizer

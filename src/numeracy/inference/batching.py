@@ -11,6 +11,8 @@ from numeracy.modeling.answers import Answer
 from numeracy.modeling.prompts import Query
 from numeracy.models.loading import quiet_transformers
 
+_LIKE_CHARACTERS = 48
+
 
 def answer_all(
     answerer: Answerer, queries: Sequence[Query], batch_size: int = 32, label: str | None = None
@@ -22,7 +24,7 @@ def answer_all(
 def answer_encoded(
     answerer: Answerer, inputs: Sequence[Any], batch_size: int = 32, label: str | None = None
 ) -> list[Answer]:
-    batches = list(_batches([len(each.ids) for each in inputs], batch_size, answerer.batch_tokens))
+    batches = list(_batches(answerer, inputs, batch_size))
     is_shown = label and processes.is_main_process()
     with tqdm(total=len(inputs), desc=label, unit="row", leave=False, disable=None if is_shown else True) as progress:
 
@@ -36,9 +38,12 @@ def answer_encoded(
     return [answers[index] for index in range(len(inputs))]
 
 
-def _batches(lengths: Sequence[int], size: int, most_tokens: int | None) -> Iterator[list[int]]:
-    # Like lengths pad less. The longest go first, so that running out of memory shows at once.
-    order, start = sorted(range(len(lengths)), key=lambda index: -lengths[index]), 0
+def _batches(answerer: Answerer, inputs: Sequence[Any], size: int) -> Iterator[list[int]]:
+    """Like inputs pad less, and rows with like replies wait less for the last one to end."""
+    lengths, most_tokens = [len(each.ids) for each in inputs], answerer.batch_tokens
+    replies = [answerer.expected_characters(each) // _LIKE_CHARACTERS for each in inputs]
+    # The longest go first, so that running out of memory shows at once.
+    order, start = sorted(range(len(inputs)), key=lambda index: (-replies[index], -lengths[index])), 0
     while start < len(order):
         count = min(size, max(most_tokens // lengths[order[start]], 1)) if most_tokens else size
         yield order[start : start + count]
