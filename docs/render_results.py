@@ -209,7 +209,7 @@ def _bias() -> list[list[str]]:
     models = {
         "Digits as tokens": variants["genbert-character"],
         "With place embeddings": variants["genbert-digit-aware"],
-        "Also writing by place, on rescaled data": [_record("genbert-places")],
+        "Also writing by place, and trained longer": [_record("genbert-places")],
     }
     header = ["Small GenBERT", "Off by over half, usual sizes", "The same, unusual sizes", "Exact, unusual sizes"]
     columns = ("test_iid", metrics[0]), ("test_ood", metrics[0]), ("test_ood", metrics[1])

@@ -1,36 +1,47 @@
-# Past the contextual-bias paper: a GenBERT that writes its own digits, and is as good out of distribution as in it.
-# `rescale` changes the training data, so this does not compare with the paper's rows.
+# Past the contextual-bias paper: genbert-sums, trained for longer and on every type of question.
 format_version: 1
 data: contextual-bias-qa
 test_configs: [magnitude, precision, wording]
 max_input_tokens: 256
 max_target_tokens: 20
 decoder: places
-fresh_examples: true
-rescale: true
+integer_places: 14
+place_offset: true
+coupled_positions: true
+curriculum: 0.14
+curriculum_types: [multiplication, division, mixed]
+curriculum_digits: 1
 select_by: exact_match
 patience: null
 budgets:
   cpu:
     model: small-bert
-    max_steps: 16000
+    small_phrases: 160
+    small_local_heads: true
+    small_place_heads: true
+    fresh_examples: true
+    train_rows: 221760
+    max_steps: 26000
     batch_size: 32
-    curriculum: 0.3
     optimizer: muon
-    learning_rate: 1.5e-3
+    learning_rate: 1.7e-3
     warmup: 0.01
     hold: 0.4
     adam_beta2: 0.98
     weight_decay: 0.03
     dropout: 0
     validation_rows: 1000
-    eval_steps: 1600
-    eval_batch_size: 64
+    eval_steps: 2600
+    eval_batch_size: 128
   gpu:
     model: small-bert
-    max_steps: 4000
+    small_phrases: 160
+    small_local_heads: true
+    small_place_heads: true
+    fresh_examples: true
+    train_rows: 443520
+    max_steps: 8000
     batch_size: 256
-    curriculum: 0.3
     optimizer: muon
     learning_rate: 3.0e-3
     warmup: 0.03
@@ -39,12 +50,8 @@ budgets:
     weight_decay: 0.05
     dropout: 0
     validation_rows: 1000
-    eval_steps: 500
+    eval_steps: 1000
     eval_batch_size: 1024
-    train_rows: 221760
-    integer_places: 14
-    place_offset: true
-    coupled_positions: true
   paper:
     # The paper has no such model. These are the genbert recipe's settings, for as many steps.
     model: google-bert/bert-base-uncased

@@ -8,7 +8,21 @@ variants:
   reports-full:
     recipe: arithmetic-pretraining
     seeds: 3
-    settings: &reports {data: report-numbers, max_steps: 1200, eval_steps: 400, test_rows: null}
+    settings: &reports
+      data: report-numbers
+      max_input_tokens: 320  # Holds 99% of the rows whole, even as characters.
+      max_steps: 500
+      eval_steps: 250
+      select_by: last
+      validation_rows: 32
+      test_rows: null
+      eval_batch_size: 48
+      lora: true
+      lora_rank: 32
+      lora_relative: true
+      optimizer: muon
+      muon_momentum: 0.9
+      learning_rate: 2.0e-3
   reports-dt-dm: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, number_format: subword, masking: random, contrastive_weight: 0}}
   reports-dt-inp: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, number_format: subword, contrastive_weight: 0}}
   reports-clt-inp: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, contrastive_weight: 0}}

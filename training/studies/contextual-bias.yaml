@@ -18,7 +18,7 @@ variants:
   genbert-regression: {recipe: genbert, settings: {digit_places: false, decoder: regression}}
   genbert-log-value: {recipe: genbert, settings: {digit_places: false, decoder: log_value}}
   numnet-log-value: {recipe: numnet, settings: {digit_places: false, number_format: subword, decoder: log_value}}
-  # Not in the paper: each switch of genbert-places on its own.
+  # Not in the paper: one switch at a time.
   switch-places-decoder: {recipe: genbert, settings: {digit_places: true, decoder: places}}
   switch-no-curriculum: {recipe: genbert, settings: {digit_places: true, curriculum: 0}}
   switch-fresh-examples: {recipe: genbert, settings: {digit_places: true, fresh_examples: true}}
