@@ -36,7 +36,7 @@ def test_published_figures_are_those_of_the_records():
         assert page.read_text() == renderer["rendered"](page), "run `make docs`"
 
 
-@pytest.mark.parametrize("name", ["contextual-bias", "arithmetic-pretraining", "calculation-pretraining", "causal"])
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in ROOT.glob("results/*/tables.md")))
 def test_a_studys_tables_are_those_of_its_records_and_its_recipes(name):
     study, folder = load_study(name), ROOT / "results" / name
     runs = list(runs_of(study, {}))

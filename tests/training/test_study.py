@@ -26,6 +26,15 @@ def test_the_variants_differ_only_in_what_the_paper_varies():
     )
 
 
+def test_the_longer_study_has_the_same_variants_and_tables():
+    longer = load_study("convergence")
+    assert longer.tables == STUDY.tables
+    for name in {row.variant for rows in STUDY.tables.values() for row in rows}:
+        short, long = STUDY.variants[name], longer.variants[name]
+        assert (long.recipe, long.seeds) == (f"{short.recipe}-long", short.seeds)
+        assert {key: value for key, value in long.settings.items() if key != "select_by"} == short.settings
+
+
 @pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_a_study_skips_finished_runs_and_refuses_other_budgets(tmp_path, jobs):
     (tmp_path / "data").mkdir()

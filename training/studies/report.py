@@ -74,18 +74,18 @@ def beside_published(study: Study, variants: ByVariant, published: ByVariant) ->
 
 
 def _figures_of(study: Study, variant: str) -> dict[str, tuple[str, str]]:
-    if not study.comparisons:
+    shown_in = [table for title, table in study.comparisons.items() if variant in study.variants_by_table[title]]
+    if not shown_in:
         metrics = {"mae": "MAE", "off_by_half": "off by half"}
         return {f"{name} {metrics[each]}": (split, each) for each in metrics for split, name in MAIN_SPLITS.items()}
-    shown_in = (table for title, table in study.comparisons.items() if variant in study.variants_by_table[title])
     return {title: column for table in shown_in for title, column in table.columns.items()}
 
 
 def tables(study: Study, variants: ByVariant) -> str:
-    if study.comparisons:
+    if study.comparisons and not study.tables:
         beside = _BESIDE_A_PAPER * any(table.has_paper for table in study.comparisons.values())
         return "\n\n".join([_INTRODUCTION + beside, *comparison_tables(study, variants)]) + "\n"
-    parts = [_INTRODUCTION + _OF_RATIOS, *paper_tables(study, variants)]
+    parts = [_INTRODUCTION + _OF_RATIOS, *comparison_tables(study, variants), *paper_tables(study, variants)]
     parts += [f"## {SWITCHES}\n\n{switch_table(study, variants)}"] if study.switches else []
     splits = list(next(iter(variants.values()))[0]["metrics"]) if variants else []
     for metric, title in _SHORT_TITLES.items():
