@@ -1,8 +1,9 @@
+from scripting import recorded_batches
+
 from numeracy import retrofit
 from numeracy.inference.batching import answer_all
 from numeracy.modeling.answerers import answerer_for
 from numeracy.modeling.prompts import Query
-from scripting import recorded_batches
 
 
 def test_answers_keep_their_order_whatever_the_batch(stock_folders):
