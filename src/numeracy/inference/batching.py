@@ -42,7 +42,7 @@ def _batches(answerer: Answerer, inputs: Sequence[Any], size: int) -> Iterator[l
     """Like inputs pad less, and rows with like replies wait less for the last one to end."""
     lengths, most_tokens = [len(each.ids) for each in inputs], answerer.batch_tokens
     replies = [answerer.expected_characters(each) // _LIKE_CHARACTERS for each in inputs]
-    # The longest go first, so that running out of memory shows at once.
+    # Long replies go first, and among like replies long inputs, so that running out of memory tends to show early.
     order, start = sorted(range(len(inputs)), key=lambda index: (-replies[index], -lengths[index])), 0
     while start < len(order):
         count = min(size, max(most_tokens // lengths[order[start]], 1)) if most_tokens else size
