@@ -12,17 +12,15 @@ from pathlib import Path
 from numeracy.io.records import read_record
 from numeracy.io.writing import replacing_folder
 from numeracy.models.bundled import FOLDER
+from numeracy.training.studies.report import validation_score
 
 ROOT = Path(__file__).resolve().parents[1]
 VARIANTS = ("genbert-character", "genbert-digit-aware")
 
 
 def best_run(variant: str) -> Path:
-    def validation_mae(path: Path) -> float:
-        training = read_record(path)["training"]
-        return next(entry["validation_mae"] for entry in training["history"] if entry["step"] == training["best_step"])
-
-    return min(ROOT.glob(f"results/convergence/{variant}-seed*.json"), key=validation_mae)
+    runs = ROOT.glob(f"results/convergence/{variant}-seed*.json")
+    return min(runs, key=lambda path: validation_score(read_record(path), "mae"))
 
 
 if __name__ == "__main__":

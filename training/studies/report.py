@@ -43,6 +43,13 @@ def variant_score(records: Sequence[Record], split: str, metric: str) -> float:
     return float(median(record["metrics"][split][metric] for record in records))
 
 
+def validation_score(record: Record, metric: str) -> float:
+    """At the checkpoint that the run chose."""
+    training = record["training"]
+    [entry] = [each for each in training["history"] if each["step"] == training["best_step"]]
+    return float(entry[f"validation_{metric}"])
+
+
 def check_report_folder(folder: Path) -> None:
     """Only an earlier report may be replaced."""
     page = folder / _TABLES
@@ -108,17 +115,11 @@ def paper_tables(study: Study, variants: ByVariant) -> list[str]:
 
 def switch_table(study: Study, variants: ByVariant) -> str:
     """Validation scores at the chosen checkpoint, which is what the switches were judged by, and then the OOD test."""
-
-    def validation(record: Record, metric: str) -> float:
-        training = record["training"]
-        [entry] = [each for each in training["history"] if each["step"] == training["best_step"]]
-        return float(entry[f"validation_{metric}"])
-
     metrics = "exact_match", "median_relative_error", "mae"
     rows = [["", *(_SHORT_TITLES[metric] for metric in metrics), "OOD off by half"]]
     for label, variant in study.switches.items():
         if records := variants.get(variant):
-            scores = [_over_seeds(metric, [validation(record, metric) for record in records]) for metric in metrics]
+            scores = [_over_seeds(metric, [validation_score(each, metric) for each in records]) for metric in metrics]
             bias = _over_seeds("off_by_half", [record["metrics"]["test_ood"]["off_by_half"] for record in records])
             rows.append([label, *scores, bias])
         else:
