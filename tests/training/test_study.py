@@ -137,7 +137,7 @@ def test_the_studys_variants_are_valid_recipes_and_fill_its_tables(budget):
     assert {variant for table in study.comparisons.values() for _, variant, _ in table.rows} == set(recipes)
     assert "not run" in tables(study, {})
     if budget == "cpu":
-        for task in ("infotabs", "drop", "scigen", "wikibio"):
+        for task in ("infotabs", "infotabs-whole", "drop", "scigen", "wikibio"):
             ours = recipes[f"{task}-pretrained"]
             assert recipes[f"{task}-plain"].max_steps == ours.max_steps + first_stage(ours, budget)[1].max_steps
 

@@ -36,8 +36,23 @@ variants:
   infotabs-hypothesis-only: {recipe: infotabs, question_only: true, settings: {pretraining: null, max_input_tokens: 128}}
   infotabs-plain: {recipe: infotabs, settings: {pretraining: null, number_format: subword, max_steps: 800, max_input_tokens: 128}}
   infotabs-pretrained: {recipe: infotabs, settings: {max_input_tokens: 128}}
-  infotabs-whole-plain: {recipe: infotabs, seeds: 3, settings: {pretraining: null, number_format: subword, max_steps: 4200, eval_steps: 1000}}
-  infotabs-whole-pretrained: {recipe: infotabs, seeds: 3, settings: {max_steps: 4000, eval_steps: 1000}}
+  infotabs-whole-pretrained:
+    recipe: infotabs
+    seeds: 3
+    settings:
+      <<: &whole
+        lora: true
+        lora_rank: 32
+        lora_relative: true
+        optimizer: muon
+        muon_momentum: 0.9
+        learning_rate: 1.0e-3
+        select_by: last
+        eval_steps: 1000
+        validation_rows: 32
+      max_steps: 800
+      pretraining: *whole
+  infotabs-whole-plain: {recipe: infotabs, seeds: 3, settings: {<<: *whole, pretraining: null, number_format: subword, max_steps: 1000}}
   drop-plain: {recipe: drop-pretrained, settings: {pretraining: null, number_format: subword, max_steps: 500}}
   drop-pretrained: {recipe: drop-pretrained}
   drop-from-infotabs: {recipe: drop-pretrained, settings: {pretraining.data: infotabs}}

@@ -62,6 +62,11 @@ comparisons:
       - [Without place embeddings, genbert-character, []]
       - [With them, genbert-digit-aware, []]
 
+# Figure 9: MAE by question type.
+figure:
+  GenBERT: genbert-character
+  GenBERT with digit-aware positions: genbert-digit-aware
+
 curves:
   Without place embeddings: genbert-character
   With them: genbert-digit-aware
