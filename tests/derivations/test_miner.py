@@ -66,6 +66,34 @@ def test_each_operation_and_what_is_not_one(text, operation):
     assert [row["operation"] for row in mined(text)] == [operation] * bool(operation)
 
 
+BY_YEAR = "Item,2020,2021,2022,2023\nRevenue,3000,4100,4820,5543\nDebt,2400,2210,1950,1638"
+YEARS_AS_ROWS = "Year,Revenue,Profit\n2020,1000,90\n2021,1840,212\n2022,2116,251\n2023,2645,318"
+PARTS = "Region,Sales\nNorth,340\nSouth,215\nEast,178\nWest,267"
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "expression"),
+    [
+        (BY_YEAR, "Revenue rose 15% in 2023.", "(5543 - 4820) / 4820 * 100"),
+        (BY_YEAR, "Revenue rose 15% compared with 2022.", "(5543 - 4820) / 4820 * 100"),
+        (BY_YEAR, "Revenue rose by 723 in 2023.", "5543 - 4820"),
+        (BY_YEAR, "Debt fell 16% in 2023.", "(1950 - 1638) / 1950 * 100"),
+        (BY_YEAR, "Revenue rose 37% in 2023.", None),  # That was in 2021.
+        (BY_YEAR, "Revenue fell 15% in 2023.", None),
+        (YEARS_AS_ROWS, "Revenue grew 25% in 2023.", "(2645 - 2116) / 2116 * 100"),
+        (YEARS_AS_ROWS, "Revenue grew 84% in 2023.", None),
+        (PARTS, "North accounted for 34% of sales.", "340 / (340 + 215 + 178 + 267) * 100"),
+        (PARTS, "South accounted for 34% of sales.", None),
+        (f"{PARTS}\nTotal,1000", "North made up 34% of sales.", "340 / 1000 * 100"),
+        (f"{PARTS}\nTotal,1000", "South made up 34% of sales.", None),
+    ],
+)
+def test_a_change_or_a_share_needs_a_cell_that_its_sentence_does_not_name(source, text, expression):
+    rows = mined(text, source)
+    assert [row["expression"] for row in rows] == [expression] * bool(expression)
+    assert all(operand in row["source"] for row in rows for operand in row["operands"])
+
+
 FRUIT = (
     "<R> <C> Item <C> Price <C> Count <R> <C> Apples <C> 3 <C> 12 <R> <C> Pears <C> 5 <C> 20 <R> <C> Plums <C> 7 <C> 11"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence, Set
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from numeracy.derivations import cues
@@ -76,6 +77,10 @@ def _with_sign(cell: Cell) -> str:
     return bare if _SIGNED.match(bare) else f"-{bare}"
 
 
+def _share_of_total(part: int, *terms: Expression) -> Expression:
+    return SHARE.build(AGGREGATES["total"](*terms), terms[part])
+
+
 class Search(NamedTuple):
     candidates: int
     matches: Callable[[float, float], float]  # How many candidates lie in a range.
@@ -97,7 +102,7 @@ class ClaimSearches(NamedTuple):
 
         claim = self.claim
         if self.in_report:
-            operations = [DIFFERENCE] * self._is_a_change + self._to_a_percentage()
+            operations = [DIFFERENCE] * self.is_a_change + self._to_a_percentage()
         elif claim.is_fraction and claim.number.value < 1 and not self.evidence.is_small:  # `1/5 of theirs`.
             operations = [QUOTIENT]
         else:
@@ -113,7 +118,7 @@ class ClaimSearches(NamedTuple):
     def within_the_sentence(self, index: PairIndex[Cell]) -> Iterator[Search]:
         """For when the evidence is the sentence's other numbers: `rose $10 million, or 40%, to $35 million`."""
         yield from self.among_pairs(index)
-        if not self._is_a_change:
+        if not self.is_a_change:
             operations = [SUM, DIFFERENCE]
         elif self.claim.is_percentage and 0 < self.claim.number.value < 99:
             operations = [CHANGE_ON_OLD, RISE_TO_NEW if self.direction.sign > 0 else FALL_TO_NEW]
@@ -134,18 +139,40 @@ class ClaimSearches(NamedTuple):
                 if fitting:
                     yield self._among([Derivation.of(name, AGGREGATES[build], line) for line in fitting])
 
+    def shares_of_columns(self, lines: Sequence[Sequence[Cell]]) -> Iterator[Search]:
+        """A named row's share of its column, where the table shows no total."""
+        evidence = self.evidence
+        if self.is_a_share and not self.in_report and evidence.table and not evidence.total_rows:
+            shares = [
+                Derivation.of("SHARE", partial(_share_of_total, index), line)
+                for line in lines
+                if {cell.row for cell in line} == evidence.everything.rows and 2 <= len(line) <= MOST_TERMS
+                if all(cell.value > 0 and evidence.quantities[cell].unit != "%" for cell in line)
+                for index, cell in enumerate(line)
+                if cell.row in self.region.rows and evidence.quantities[cell].kind == "amount"
+            ]
+            if shares:
+                yield self._among(shares)
+
     @property
-    def _is_a_change(self) -> bool:
-        return cues.states_a_change(self.claim.number, self.sentence)
+    def is_a_change(self) -> bool:
+        is_a_part = not self.in_report and cues.MAKES_UP.search(self.sentence, 0, self.claim.number.start)
+        return cues.states_a_change(self.claim.number, self.sentence) and not is_a_part
+
+    @property
+    def is_a_share(self) -> bool:
+        claim = self.claim
+        return (
+            claim.is_percentage and claim.high < 100 and not self.is_a_change and bool(cues.SHARE.search(self.sentence))
+        )
 
     def _to_a_percentage(self) -> list[Operation]:
         claim = self.claim
         if not claim.is_percentage:
             return []
-        if self._is_a_change:
+        if self.is_a_change:
             return [FALL if self.direction.sign < 0 < claim.number.value else RISE]
-        is_share = cues.SHARE.search(self.sentence) and claim.high < 100
-        return [SHARE] * bool(is_share) + [RISE] * bool(cues.CHANGE.search(self.sentence) and not self.in_report)
+        return [SHARE] * self.is_a_share + [RISE] * bool(cues.CHANGE.search(self.sentence) and not self.in_report)
 
     def _among(self, derivations: Sequence[Derivation]) -> Search:
         values = [evaluate(each.expression) for each in derivations]
@@ -190,7 +217,9 @@ class ClaimSearches(NamedTuple):
         if not {first.row, second.row} & self.region.rows or (one.kind == "year" and operation is not DIFFERENCE):
             return False
         if operation.name in _PERCENTAGES:
-            if "%" in (one.unit, other.unit) or is_year(one.text) or is_year(other.text):
+            # In prose, and in a report's untidy tables, a year is not always known as one.
+            may_be_a_year = (self.in_report or not self.evidence.table) and (is_year(one.text) or is_year(other.text))
+            if "%" in (one.unit, other.unit) or may_be_a_year:
                 return False
             if self.evidence.table is None and one.unit != other.unit:
                 return False

@@ -22,6 +22,7 @@ MEAN = _starting(r"averag|mean\b")
 SHARE = re.compile(
     r"(?i)(?:%|per ?cent),? of\b|\b(?:represent|account|compris|share\b|percentage of|ma[dk]e up|margin)"
 )
+MAKES_UP = re.compile(r"(?i)\bma[dk]e up \Z")  # Before a share, though `up` also begins a change.
 CHANGE = _starting(r"chang")
 SERIES = _starting(r"respectively|weighted")  # Its numbers stand side by side, and do not combine.
 _UP_IN_TIME, _DOWN_IN_TIME = (

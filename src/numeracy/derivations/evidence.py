@@ -110,6 +110,23 @@ class Evidence:
             any(word[0].isalpha() and len(word) > 1 for word in shared),
         )
 
+    def with_adjacent_periods(self, region: Region) -> Region:
+        """If the region has only one period: with the same items in the period before it and the one after."""
+        periods = {cell: period for cell in self.operands if (period := self.quantities[cell].period)}
+        if len(named := {period for cell, period in periods.items() if region.holds(cell)}) != 1:
+            return region
+        in_order = sorted({*periods.values()})
+        at = in_order.index(named.pop())
+        adjacent = {*in_order[max(at - 1, 0) : at], *in_order[at + 1 : at + 2]}
+        # Periods may be a table's columns or its rows.
+        added = [
+            cell
+            for cell, period in periods.items()
+            if period in adjacent and (cell.row in region.rows or cell.column in region.columns)
+        ]
+        rows = {cell.row for cell in added if cell.row is not None}
+        return region._replace(rows=region.rows | rows, columns=region.columns | {cell.column for cell in added})
+
     def reduced(self, region: Region, sentence: str) -> str:
         """The source with only this region, and the headers and labels that it needs."""
         words = content_words(sentence)

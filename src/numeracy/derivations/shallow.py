@@ -12,7 +12,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from numeracy.derivations import cues
-from numeracy.derivations.candidates import ClaimSearches, Derivation, Search
+from numeracy.derivations.candidates import MOST_TERMS, ClaimSearches, Derivation, Search
 from numeracy.derivations.claims import Claim, claims_in, multiplier_of
 from numeracy.derivations.evidence import Cell, Evidence, Region
 from numeracy.derivations.operations import AGGREGATES, PairIndex
@@ -62,9 +62,10 @@ class ProgramSearch:
             region = self._region(rest, [cells[0] for cells in quoted if len(cells) == 1])
             direction = cues.direction_of(claim.number, sentence)
             searches = ClaimSearches(evidence, sentence, claim, direction, region, self._in_report)
+            region = region if self._in_report or evidence.table is None else _with_implied_cells(searches)
             derivation = self._from_the_sentence(searches) if self._in_report and evidence.table is None else None
             if derivation is None and region.shares_entity:
-                derivation = self._from_the_source(searches, quoted)
+                derivation = self._from_the_source(searches, quoted, region)
             if evidence.table and cues.ORDERING.search(sentence):  # A ranking is about all the rows.
                 region = region._replace(rows=evidence.everything.rows)
             findings.append(Finding(claim, derivation, region))
@@ -88,7 +89,7 @@ class ProgramSearch:
         finer = [(claim.counted_in(Decimal(multiplier) / _THOUSAND), _THOUSAND)] * (multiplier > _THOUSAND)
         return [(claim.counted_in(Decimal(multiplier)), 1), *finer, (claim, 1)]
 
-    def _from_the_source(self, searches: ClaimSearches, quoted: list[list[Cell]]) -> Derivation | None:
+    def _from_the_source(self, searches: ClaimSearches, quoted: list[list[Cell]], region: Region) -> Derivation | None:
         readings = [(searches._replace(claim=claim), divisor) for claim, divisor in self._readings(searches.claim)]
         if quote := self._quote(readings[0][0]):
             return quote
@@ -97,7 +98,7 @@ class ProgramSearch:
             if any(each.claim.low <= value <= each.claim.high for each, _ in readings for value in shown):
                 return None
         for each, divisor in readings:
-            if found := self._calculate(each, self._in_order(each, quoted)):
+            if found := self._calculate(each, self._in_order(each, quoted, region)):
                 return found if divisor == 1 else found._replace(expression=node("/", found.expression, divisor))
         return None
 
@@ -145,8 +146,8 @@ class ProgramSearch:
                     return derivation
         return None
 
-    def _in_order(self, searches: ClaimSearches, quoted: list[list[Cell]]) -> Iterator[Search]:
-        evidence, region = self.evidence, searches.region
+    def _in_order(self, searches: ClaimSearches, quoted: list[list[Cell]], region: Region) -> Iterator[Search]:
+        evidence = self.evidence
         # First of all, the numbers that the sentence itself quotes: `from 0.61 to 0.68, a gain of 0.07`.
         quotes = [cell for cells in quoted for cell in [cell for cell in cells if region.holds(cell)][:1]]
         yield from searches.among_pairs(PairIndex(evidence.by_kind(quotes)))
@@ -155,6 +156,19 @@ class ProgramSearch:
             self._indexes[region] = PairIndex(lines)
         yield from searches.among_pairs(self._indexes[region])
         yield from searches.over_lines(lines)
+        yield from searches.shares_of_columns(lines)
+
+
+def _with_implied_cells(searches: ClaimSearches) -> Region:
+    """A change names only one of its two periods, and a share seldom names its whole."""
+    evidence, region = searches.evidence, searches.region
+    if searches.is_a_change:
+        return evidence.with_adjacent_periods(region)
+    if searches.is_a_share:
+        is_short = len(evidence.everything.rows) <= MOST_TERMS
+        wholes = evidence.total_rows or (evidence.everything.rows if is_short else ())
+        return region._replace(rows=region.rows.union(wholes))
+    return region
 
 
 def _coincidence_rate(search: Search, claim: Claim) -> float:
