@@ -82,7 +82,7 @@ comparisons:
       - ['The full method, with digit places', masked-places, [null, null]]
     note: >-
       Mined again from the authors' released pairs. Their test split is tiny, so their dev split is the test set,
-      and checkpoints are chosen on tables held out from training.
+      and checkpoints are chosen on tables held out from training. The paper's figures are for bart-large.
   "Table 4: InfoTabs":
     columns: {in-domain: [test_alpha1, exact_match], adversarial: [test_alpha2, exact_match]}
     rows:
@@ -93,7 +93,7 @@ comparisons:
       - ['Pretrained, whole tables', infotabs-whole-pretrained, [32.3, 15.25]]
     note: >-
       Chance is 33.3%. A score below the hypothesis-only row shows no table reading. The paper's figures are for
-      t5-base.
+      t5-base, which there mostly answers Entailment and is no better than chance.
   "Tables 3 and 6: DROP, with SQuAD-style scores":
     columns: {EM: [test, squad_exact_match], F1: [test, squad_f1]}
     rows:
