@@ -33,7 +33,7 @@ _FLAT_CONTEXT = re.compile(r"Passage: (?P<passage>.*)\nQuestion: (?P<question>.*
 
 def build(path: Path | None, seed: int) -> BuiltDataset:
     """`path` is a file, or a folder whose files name their splits. By default the publisher's zip is fetched."""
-    path = path or download(URL, SHA256)
+    path = path or download(URL, NAME, SHA256)
     if not path.exists():
         raise NumeracyError(f"{path} does not exist. Pass DROP's zip, one of its files, or a folder of them.")
     files = [file for file in sorted(path.rglob("*")) if file.name.endswith(_ENDINGS)] if path.is_dir() else [path]

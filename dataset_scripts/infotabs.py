@@ -22,7 +22,7 @@ _SPLIT_FILE = re.compile(r"infotabs_(train|dev|test_alpha[123])\.tsv")
 
 
 def build(path: Path | None, seed: int) -> BuiltDataset:
-    files = members(path := path or download(URL))
+    files = members(path := path or download(URL, NAME))
     named = [(match[1], file) for file in files if (match := _SPLIT_FILE.fullmatch(file.path.name))]
     # Other folders of the repository reuse these names for annotated samples.
     main = [(split, file) for split, file in named if file.path.parent.name == "maindata"] or named

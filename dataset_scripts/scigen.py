@@ -27,7 +27,7 @@ def build(path: Path | None, seed: int) -> BuiltDataset:
     """Each size of training set is a config, and all share the test sets."""
     sized: dict[str, dict[str, Member]] = {}
     tests = {}
-    for file in members(path := path or download(URL)):
+    for file in members(path := path or download(URL, NAME)):
         if not (match := _SPLIT_FILE.fullmatch(file.path.name)):
             continue
         if (split := str(split_in_name(file.path))) == "test":

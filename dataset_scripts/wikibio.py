@@ -22,7 +22,7 @@ _BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{
 
 
 def build(path: Path | None, seed: int) -> BuiltDataset:
-    path = path or download(URL, SHA256)
+    path = path or download(URL, NAME, SHA256)
     files = {file.path: file for file in members(path)}
     boxes: dict[str, PurePosixPath] = {}
     # An archive is often left beside what it was unpacked to, so loose files win.

@@ -102,7 +102,7 @@ def test_download_is_checked_and_cached(archive, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serve({"/drop_dataset.zip": archive.read_bytes()}) as address:
         monkeypatch.setattr(drop, "URL", f"{address}/gone.zip")
-        with pytest.raises(NumeracyError, match=r"Cannot download.*pass the file"):
+        with pytest.raises(NumeracyError, match=r"Cannot download.*numeracy data drop --path"):
             built(None)
         monkeypatch.setattr(drop, "URL", f"{address}/drop_dataset.zip")
         with pytest.raises(NumeracyError, match="checksum"):

@@ -74,6 +74,7 @@ def test_reproduce_trains_again_beside_the_published_records_and_keeps_trials_ap
     assert (code, json.loads(record.read_text())["training"]["steps"]) == (0, 2)
     for text in (out, record.with_name("tables.md").read_text()):
         assert re.search(f"Yours, with other settings.*genbert-subword . OOD MAE +. {theirs:,.0f} ", text, re.DOTALL)
+    assert "with other settings than the study's: data, max_steps, small_width, test_configs." in text
     assert all(path.read_bytes() == Path("results/contextual-bias", path.name).read_bytes() for path in published)
     for flags, finished in ((settings, 1), ([], 0)):
         listed = json.loads(cli("reproduce", "contextual-bias", "--list", "--json", *flags)[1])
@@ -95,19 +96,21 @@ def test_a_table_is_chosen_by_words_of_its_title(cli, name, table, wanted):
     assert "The tables are: Table" in err
 
 
-def test_a_number_of_steps_reaches_every_stage_and_adds_none():
+def test_a_number_of_steps_or_of_test_rows_reaches_every_stage_and_adds_none():
     study = load_study("arithmetic-pretraining")
-    for usual, short in zip(runs_of(study, {}), runs_of(study, {"max_steps": 2, "pretraining.beams": 1}), strict=True):
+    smoke_test = {"max_steps": 2, "test_rows": 8, "pretraining.beams": 1}
+    for usual, short in zip(runs_of(study, {}), runs_of(study, smoke_test), strict=True):
         usual, short = (load_recipe(run.recipe, "cpu", run.settings) for run in (usual, short))
-        assert (short.max_steps, short.pretraining is None) == (2, usual.pretraining is None)
-        assert short.pretraining is None or first_stage(short, "cpu")[1].max_steps == 2
+        assert (short.pretraining is None) == (usual.pretraining is None)
+        stages = [short] if short.pretraining is None else [short, first_stage(short, "cpu")[1]]
+        assert {(stage.max_steps, stage.test_rows) for stage in stages} == {(2, 8)}
 
 
 def test_missing_data_stops_a_study_at_once_with_the_command_that_builds_it(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code, _, err = cli("reproduce", "arithmetic-pretraining", "--only", "masked-full")
     assert (code, list(tmp_path.iterdir())) == (1, [])
-    assert "Build it with: numeracy data released-pairs --path" in err
+    assert "Build it with `numeracy data released-pairs --path" in err
 
 
 def test_tables_take_the_median_of_seeds():

@@ -1,6 +1,6 @@
 """A study's tables, from its records. Where a variant has several seeds, each figure is their median."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -58,11 +58,18 @@ def check_report_folder(folder: Path) -> None:
         check_replaceable(file, "--out", lambda _: is_ours)
 
 
-def write_report(study: Study, variants: ByVariant, folder: Path, beside: Sequence[list[str]] = ()) -> list[Path]:
+def write_report(
+    study: Study, variants: ByVariant, folder: Path, beside: Sequence[list[str]] = (), changed: Collection[str] = ()
+) -> list[Path]:
+    """`changed` names the settings that replaced the study's own."""
     check_report_folder(folder)
     written = [folder / _TABLES]
     last = f"\n## Beside the published figures\n\n{markdown_table(list(beside))}\n" if beside else ""
-    write_text(written[0], tables(study, variants) + last)
+    text = tables(study, variants) + last
+    if changed:
+        warning = f"**These runs were made with other settings than the study's: {', '.join(sorted(changed))}.**"
+        text = text.replace("\n\n## ", f"\n\n{warning}\n\n## ", 1)
+    write_text(written[0], text)
     for name, shown, plot in ((_BY_TYPE, study.figure, mae_by_type), (_CURVES, study.curves, error_curves)):
         if shown and all(variant in variants for variant in shown.values()):
             written.append(folder / name)

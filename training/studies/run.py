@@ -29,8 +29,8 @@ from numeracy.training.run_data import load_run_data
 _logger = logging.getLogger(__name__)
 
 SWITCHES = "Switches"
-# These replace a variant's own in every stage, so that any study can be tried in a few steps.
-_LENGTHS = ("max_steps", "eval_steps")
+# These replace a variant's own in every stage, so that any study can be tried in a few steps and rows.
+_LENGTHS = ("max_steps", "eval_steps", "validation_rows", "test_rows")
 
 
 class Variant(BaseModel):
@@ -186,7 +186,10 @@ def _check_data(study: Study, runs: Sequence[Run], budget: str) -> None:
     recipes += [stage[1] for recipe in recipes if (stage := first_stage(recipe, budget))]
     needed = {name_of(recipe.data) for recipe in recipes}
     if commands := [command for name, command in study.builds.items() if name in needed and not Path(name).exists()]:
-        raise NumeracyError(f"The study's data is not in this folder. Build it with: {' and '.join(commands)}")
+        raise NumeracyError(
+            f"The study's data is not in this folder. Build it with `{'` and `'.join(commands)}`. "
+            "docs/reference/datasets.md says which of the publishers' files --path needs."
+        )
 
 
 def _prepare_worker(threads: int) -> None:

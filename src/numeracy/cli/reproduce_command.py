@@ -55,7 +55,7 @@ def reproduce(
     )
     if beside and overrides:
         beside[0][-1] += ", with other settings"
-    written = [str(path) for path in report.write_report(plan, variants, out, beside)]
+    written = [str(path) for path in report.write_report(plan, variants, out, beside, overrides)]
     if json:
         return output.print_json({"runs": {name: each["metrics"] for name, each in records.items()}, "files": written})
     if beside:

@@ -74,12 +74,12 @@ def _explain(kind: str, name: str, error: Exception, hint: str) -> str:
 _TIMEOUT_SECONDS = 30
 
 
-def download(url: str, sha256: str | None = None) -> Path:
+def download(url: str, dataset: str, sha256: str | None = None) -> Path:
     key = sha256 or hashlib.sha256(url.encode()).hexdigest()
     destination = cached_assets_path("numeracy", "downloads", key[:16]) / url.rpartition("/")[2]
     if destination.exists():
         return destination
-    fix = "Download it yourself, and pass the file instead."
+    fix = f"Download it yourself, and then run: numeracy data {dataset} --path FILE --out {dataset}"
     if constants.HF_HUB_OFFLINE:
         raise NumeracyError(f"Cannot download {url}: HF_HUB_OFFLINE is set. {fix}")
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
