@@ -1,6 +1,6 @@
 """Copies the convergence study's two GenBERT variants into the package, each as its best seed by validation MAE.
 
-    numeracy reproduce convergence --table "trained longer"
+    numeracy reproduce convergence --table "Table 8 GenBERT"
     python benchmarks/bundle_study_models.py
 
 Every commit of the weights stays in the history, so do this rarely.

@@ -199,7 +199,7 @@ def _mining() -> list[list[str]]:
     ]
 
 
-def _study_variants(name: str = "contextual-bias") -> ByVariant:
+def _study_variants(name: str) -> ByVariant:
     runs = list(runs_of(load_study(name), {}))
     return by_variant(runs, finished_records(runs, ROOT / "results" / name, "cpu"))
 
@@ -357,16 +357,17 @@ _TABLES = {
 
 
 def _block(name: str) -> str:
-    if name == "study":
-        return "\n\n".join(f"#{table}" for table in paper_tables(load_study("contextual-bias"), _study_variants()))
+    if name == "convergence":
+        return "\n\n".join(f"#{table}" for table in paper_tables(load_study(name), _study_variants(name)))
     if name in ("calculator", "numeracy-t5", "numeracy-bart"):
         return markdown_table(calculator_rows(_record(f"benchmarks/{name}")["metrics"]))
     if name == "switches":
         # The study has no variant for this one, since the library does not include it.
         study, label = load_study("contextual-bias"), "Digit-aware positions with Number Token Loss"
         study.switches[label] = "number-token-loss"
-        return switch_table(study, {**_study_variants(), "number-token-loss": [_record("number-token-loss")]})
-    if name in ("arithmetic-pretraining", "causal", "convergence", "longer-numbers"):
+        variants = {**_study_variants("contextual-bias"), "number-token-loss": [_record("number-token-loss")]}
+        return switch_table(study, variants)
+    if name in ("arithmetic-pretraining", "causal", "longer-numbers"):
         return "\n\n".join(f"#{table}" for table in comparison_tables(load_study(name), _study_variants(name)))
     return markdown_table(_TABLES[name]())
 

@@ -1,7 +1,6 @@
 """Results: the tables and the plot that were written from the project's records."""
 
 import base64
-import re
 
 import gradio as gr
 
@@ -16,25 +15,21 @@ _CALCULATOR = (
     "and WikiTableQuestions about tables, and DROP about passages. A dev set is one that its publisher keeps apart "
     "from training. The other sets are this project's own."
 )
-_FOR_SPECIALISTS = re.compile("^Switches|on every test set")  # Their rows have the runs' own names.
+_FOR_SPECIALISTS = "on every test set"  # Their rows have the runs' own names.
 _PLOTS = {
     "mae-by-type": "Mean absolute error by question type, in and out of distribution",
     "curves": "The share of answers that are off by over half against steps, in and out of distribution",
 }
 # Each with its title, and what a reader who has not seen the paper needs to know.
 _STUDIES = {
-    "contextual-bias": (
+    "convergence": (
         "Contextual bias",
         "Du, Ji, Qin, Wang and Lan (2024), *Probing Effects of Contextual Bias on Number Magnitude Estimation*, found "
         "that models guess an answer's size from the object. We repeat it with tiny versions of two models: GenBERT, "
         "which writes digits, and NumNet, which predicts a value. In distribution (IID), objects have their usual "
         "sizes. Out of distribution (OOD), they do not. MAE is the mean absolute error. A seed is one training run, "
-        "and the tables are numbered as in the paper.",
-    ),
-    "convergence": (
-        "Contextual bias after longer training",
-        "The two GenBERTs of Table 8, trained until they are seldom far off on usual sizes. On the tab "
-        "*Contextual bias*, they are *Digits alone* and *Digits with places*.",
+        "and the tables are numbered as in the paper. On the tab *Contextual bias*, the two GenBERTs of Table 8 are "
+        "*Digits alone* and *Digits with places*.",
     ),
     "arithmetic-pretraining": (
         "Arithmetic-Based Pretraining",
@@ -65,7 +60,7 @@ def add() -> None:
         for plot in sorted((PUBLISHED / name).glob("*.png")):
             image = base64.b64encode(plot.read_bytes()).decode()
             gr.HTML(render("plot", image=image, description=_PLOTS[plot.stem]))
-        shown = [each for each in map(_section, sections) if len(each[1]) > 1 and not _FOR_SPECIALISTS.search(each[0])]
+        shown = [each for each in map(_section, sections) if len(each[1]) > 1 and _FOR_SPECIALISTS not in each[0]]
         for index, (heading, rows, note) in enumerate(shown):
             with gr.Accordion(heading, open=index == 0):
                 gr.HTML(render("figures", rows=rows))

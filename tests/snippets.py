@@ -36,6 +36,7 @@ FEW_STEPS = {"max_steps": 2, "eval_steps": 2, "train_rows": 16, "validation_rows
 FEW_ROWS = {"data_rows": 200, "mix.mawps": 8}
 ONE_VARIANT = {
     "contextual-bias": ("train_rows", ["--only=genbert-subword"]),
+    "convergence": ("^$", ["--only=genbert-subword"]),
     "arithmetic-pretraining": ("^$", ["--only=infotabs-whole-plain-seed0", "--set=model=stock"]),
     "calculation-pretraining": ("train_rows", ["--only=short-100-seed0", "--set=model=stock"]),
     "causal": ("^$", ["--only=plain-sft"]),

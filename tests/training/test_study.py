@@ -119,7 +119,7 @@ def test_tables_take_the_median_of_seeds():
             "mae": mae,
             "exact_match": 0,
             "median_relative_error": 0,
-            "off_by_half": 0,
+            "off_by_half": mae / 1000,
             "intervals": {"mae": [150, 250]},
         }
         history = [{"step": step} | {f"validation_{name}": mae / step for name in scores} for step in (1, 2)]
@@ -128,9 +128,18 @@ def test_tables_take_the_median_of_seeds():
     text = tables(
         STUDY, {"genbert-character": [record(n) for n in (900, 100, 400)], "genbert-digit-aware": [record(200)]}
     )
-    assert "| Without | 161 | 10,749 | 1.00 | 1.00 | 400 (100 to 900) | 400 (100 to 900) | 3 |" in text
-    assert "| 200 (50.00 to 450) | 0.0% (0.0% to 0.0%) |" in text  # The switches' row, at the best step.
-    assert "| With | 109 | 4,945 | 0.46 | 0.50 | 200 (150 to 250) | 200 (150 to 250) | 1 |" in text
+    assert "| Without | 161 | 10,749 | 1.00 | 1.00 | 400 (100 to 900) | 400 (100 to 900) | 3 | 40.0% (10.0%" in text
+    assert "| 200 (50.00 to 450) | 40.0% (10.0% to 90.0%) |" in text  # The switches' row, at the best step.
+    assert "| With | 109 | 4,945 | 0.46 | 0.50 | 200 (150 to 250) | 200 (150 to 250) | 1 | 20.0% | 20.0% |" in text
+
+
+def test_a_comparison_counts_the_seeds_where_a_row_has_several():
+    study = load_study("arithmetic-pretraining")
+    record = {"metrics": {split: {"exact_match": 0.5, "intervals": {}} for split in ("test_alpha1", "test_alpha2")}}
+    assert "Seeds" not in tables(study, {"infotabs-plain": [record]})
+    text = tables(study, {"infotabs-plain": [record], "infotabs-pretrained": [record] * 3})
+    assert text.count("| Seeds |") == 1
+    assert re.findall(r"(\w+), 128 tokens.* (\d) \|\n", text) == [("Plain", "1"), ("Pretrained", "3")]
 
 
 @pytest.mark.parametrize("budget", ["cpu", "paper"])

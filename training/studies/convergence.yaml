@@ -50,18 +50,6 @@ tables:
     - [Without, numnet-subword, 8154.44, 67646.09]
     - [With, numnet-digit-aware, 3147.68, 46693.24]
 
-comparisons:
-  "Table 8, trained longer":
-    columns:
-      Off by over half, IID: [test_iid, off_by_half]
-      Off by over half, OOD: [test_ood, off_by_half]
-      MAE, IID: [test_iid, mae]
-      MAE, OOD: [test_ood, mae]
-      Exact, OOD: [test_ood, exact_match]
-    rows:
-      - [Without place embeddings, genbert-character, []]
-      - [With them, genbert-digit-aware, []]
-
 # Figure 9: MAE by question type.
 figure:
   GenBERT: genbert-character

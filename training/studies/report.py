@@ -96,10 +96,10 @@ def _figures_of(study: Study, variant: str) -> dict[str, tuple[str, str]]:
 
 
 def tables(study: Study, variants: ByVariant) -> str:
-    if study.comparisons and not study.tables:
+    if not study.tables:
         beside = _BESIDE_A_PAPER * any(table.has_paper for table in study.comparisons.values())
         return "\n\n".join([_INTRODUCTION + beside, *comparison_tables(study, variants)]) + "\n"
-    parts = [_INTRODUCTION + _OF_RATIOS, *comparison_tables(study, variants), *paper_tables(study, variants)]
+    parts = [_INTRODUCTION + _OF_RATIOS, *paper_tables(study, variants)]
     parts += [f"## {SWITCHES}\n\n{switch_table(study, variants)}"] if study.switches else []
     splits = list(next(iter(variants.values()))[0]["metrics"]) if variants else []
     for metric, title in _SHORT_TITLES.items():
@@ -113,7 +113,7 @@ def tables(study: Study, variants: ByVariant) -> str:
 
 def paper_tables(study: Study, variants: ByVariant) -> list[str]:
     header = ["", "Paper IID MAE", "Paper OOD MAE", "Paper ratio", "Our ratio", "Our IID MAE", "Our OOD MAE"]
-    header += ["Seeds", "OOD off by half"]
+    header += ["Seeds", "IID off by half", "OOD off by half"]
     return [
         f"## {title}\n\n{markdown_table([header, *(_comparison(row, rows[0], variants) for row in rows)])}"
         for title, rows in study.tables.items()
@@ -127,8 +127,7 @@ def switch_table(study: Study, variants: ByVariant) -> str:
     for label, variant in study.switches.items():
         if records := variants.get(variant):
             scores = [_over_seeds(metric, [validation_score(each, metric) for each in records]) for metric in metrics]
-            bias = _over_seeds("off_by_half", [record["metrics"]["test_ood"]["off_by_half"] for record in records])
-            rows.append([label, *scores, bias])
+            rows.append([label, *scores, _share_off_by_half(records, "test_ood")])
         else:
             rows.append([label, *["not run"] * (len(metrics) + 1)])
     return markdown_table(rows)
@@ -147,25 +146,27 @@ def _any_metrics(table: Comparison, variants: ByVariant) -> str:
             if table.has_paper:
                 rows[-1].append("" if paper[index] is None else f"{paper[index]:.2f}")
             rows[-1].append(_with_spread(variants.get(variant, []), *column))
+    # The brackets of one seed and of several mean different things.
+    seeds = [len(variants.get(variant, [])) for _, variant, _ in table.rows]
+    if max(seeds) > 1:
+        rows = [[*row, str(count)] for row, count in zip(rows, ["Seeds", *seeds], strict=True)]
     return f"{markdown_table(rows)}\n\n{table.note}".strip()
 
 
 def _comparison(row: TableRow, baseline: TableRow, variants: ByVariant) -> list[str]:
     paper = [f"{row.paper_iid:,.0f}", f"{row.paper_ood:,.0f}", f"{row.paper_ood / baseline.paper_ood:.2f}"]
     if row.variant not in variants:
-        return [row.label, *paper, "", "not run", "not run", "0", ""]
+        return [row.label, *paper, "", "not run", "not run", "0", "", ""]
     records = variants[row.variant]
     reference = variant_score(variants[baseline.variant], "test_ood", "mae") if baseline.variant in variants else 0
     ratio = f"{variant_score(records, 'test_ood', 'mae') / reference:.2f}" if reference else ""
     ours = [_with_spread(records, split, "mae") for split in MAIN_SPLITS]
-    return [
-        row.label,
-        *paper,
-        ratio,
-        *ours,
-        str(len(records)),
-        f"{variant_score(records, 'test_ood', 'off_by_half'):.0%}",
-    ]
+    far_off = [_share_off_by_half(records, split) for split in MAIN_SPLITS]
+    return [row.label, *paper, ratio, *ours, str(len(records)), *far_off]
+
+
+def _share_off_by_half(records: Sequence[Record], split: str) -> str:
+    return _over_seeds("off_by_half", [record["metrics"][split]["off_by_half"] for record in records])
 
 
 def _with_spread(records: Sequence[Record], split: str, metric: str) -> str:

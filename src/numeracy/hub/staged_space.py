@@ -11,7 +11,7 @@ _AT_THE_TOP = ("README.md", "app.py", "requirements.txt")
 _SOURCE = (".py", ".typed", ".md", ".html", ".css", ".yaml")
 _WITH_DATA = {"bundled": (".json", ".safetensors"), "checking": (".npz",), "dataset_scripts": (".csv", ".txt")}
 _RESULTS = ("benchmarks/calculator.json", "*/tables.md", "*/*.png")
-_STUDIES = ("benchmarks", "contextual-bias", "convergence", "arithmetic-pretraining", "causal")
+_STUDIES = ("benchmarks", "convergence", "arithmetic-pretraining", "causal")
 
 
 def _not_the_packages(folder: str, names: list[str]) -> list[str]:
