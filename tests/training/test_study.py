@@ -9,7 +9,7 @@ from support import QUESTIONS, write_csv
 from numeracy import NumeracyError
 from numeracy.io.records import PUBLISHED
 from numeracy.training.recipe import describe, first_stage, load_recipe
-from numeracy.training.studies.report import by_variant, tables, write_report
+from numeracy.training.studies.report import beside_published, by_variant, tables, write_report
 from numeracy.training.studies.run import chosen_runs, finished_records, load_study, run_study, runs_of
 
 STUDY = load_study("contextual-bias")
@@ -131,6 +131,14 @@ def test_tables_take_the_median_of_seeds():
     assert "| Without | 161 | 10,749 | 1.00 | 1.00 | 400 (100 to 900) | 400 (100 to 900) | 3 | 40.0% (10.0%" in text
     assert "| 200 (50.00 to 450) | 40.0% (10.0% to 90.0%) |" in text  # The switches' row, at the best step.
     assert "| With | 109 | 4,945 | 0.46 | 0.50 | 200 (150 to 250) | 200 (150 to 250) | 1 | 20.0% | 20.0% |" in text
+
+
+def test_figures_are_shown_even_where_none_is_published():
+    study = load_study("arithmetic-pretraining")
+    record = {"metrics": {"test_alpha1": {"exact_match": 0.5, "intervals": {}}}}
+    mine = {"infotabs-plain": [record]}
+    assert ["infotabs-plain", "in-domain", "not run", "50.0%"] in beside_published(study, mine, {})
+    assert beside_published(study, mine, mine) == []
 
 
 def test_a_comparison_counts_the_seeds_where_a_row_has_several():

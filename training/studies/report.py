@@ -78,12 +78,12 @@ def write_report(
 
 
 def beside_published(study: Study, variants: ByVariant, published: ByVariant) -> list[list[str]]:
-    """A row for each figure that both have, under a header. Nothing if the records are the published ones."""
+    """A row for each figure of `variants`, under a header. Nothing if the records are the published ones."""
     rows = []
     for variant, records in variants.items():
-        if variant in published and list(records) != list(published[variant]):
+        if list(records) != (theirs := list(published.get(variant, []))):
             for title, column in _figures_of(study, variant).items():
-                rows.append([variant, title, *(_with_spread(each, *column) for each in (published[variant], records))])
+                rows.append([variant, title, *(_with_spread(each, *column) for each in (theirs, records))])
     return [["Variant", "Figure", "Published", "Yours"], *rows] if rows else []
 
 
