@@ -25,8 +25,8 @@ variants:
       learning_rate: 2.0e-3
   reports-dt-dm: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, number_format: subword, masking: random, contrastive_weight: 0}}
   reports-dt-inp: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, number_format: subword, contrastive_weight: 0}}
-  reports-clt-inp: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, contrastive_weight: 0}}
-  reports-clt-cl-dm: {recipe: arithmetic-pretraining, seeds: 3, settings: {<<: *reports, masking: random}}
+  reports-clt-inp: {recipe: arithmetic-pretraining, settings: {<<: *reports, contrastive_weight: 0}}
+  reports-clt-cl-dm: {recipe: arithmetic-pretraining, settings: {<<: *reports, masking: random}}
   masked-dt-dm: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], number_format: subword, masking: random, contrastive_weight: 0}}
   masked-dt-inp: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], number_format: subword, contrastive_weight: 0}}
   masked-clt-inp: {recipe: arithmetic-pretraining, settings: {data: released-scigen, validation_split: null, validation_fraction: 0.03, test_splits: [validation], contrastive_weight: 0}}
